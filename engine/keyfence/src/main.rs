@@ -1,0 +1,3 @@
+//! The keyfence engine.
+
+fn main() {}

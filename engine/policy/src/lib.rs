@@ -1,0 +1,1 @@
+//! An action and facts about the world to a verdict.

@@ -1,0 +1,1 @@
+//! Bash or PowerShell text to one command model.

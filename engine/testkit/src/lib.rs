@@ -1,0 +1,1 @@
+//! Throw-away worlds, made-up secrets and a scripted Claude Code for tests.
