@@ -1,0 +1,27 @@
+# shellcheck shell=sh disable=SC2034,SC2154 # the scripts that source this set root and use the variables
+# What the packaging scripts share: the platforms, the version and checksums.
+
+# Windows has no ABI in its name, since MSVC builds it natively and MinGW when cross-building.
+all_targets='x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows'
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+host_triple() {
+  command -v cargo >/dev/null || fail "this needs Rust 1.94 or later: https://rustup.rs"
+  rustc -vV | sed -n 's/^host: //p'
+}
+
+host_target() {
+  host_triple | sed -e 's/windows-.*/windows/' -e 's/linux-musl$/linux-gnu/'
+}
+
+plugin_version() {
+  sed -n 's/^  "version": "\(.*\)",$/\1/p' "$root/.claude-plugin/plugin.json"
+}
+
+sha256() {
+  if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
+}
