@@ -1,0 +1,5 @@
+//! The user's settings.
+
+/// The settings in effect.
+#[derive(Clone, Debug, Default)]
+pub struct Config {}
