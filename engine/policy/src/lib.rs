@@ -4,7 +4,7 @@
 //! [`Verdict`], and what the action would run, write and use. [`stores`] is the list of credential files.
 
 mod action;
-mod config;
+pub mod config;
 mod judge;
 mod judgement;
 pub mod stores;
