@@ -1,0 +1,189 @@
+//! Finds the stretches of a text that spell other text: in base64, in hex, or with percent and backslash escapes.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
+use crate::View;
+
+/// Letters and digits are looked for in aligned blocks of this size; two in a row are worth a closer look.
+const BLOCK: usize = 8;
+/// A line of an encoded block that is at least this long may go on in the next line.
+const WRAPPED_LINE: usize = 60;
+/// How far a stretch with escapes reaches to either side of them, at least.
+const SHORTEST_ESCAPED: usize = 12;
+
+/// Text that was spelled in an encoding.
+pub struct Decoded {
+    text: String,
+    /// Where the encoded stretch starts.
+    start: usize,
+    /// The stretch without its line breaks or escapes, if it had any.
+    view: Option<View>,
+    /// The characters of the stretch or its view that were decoded.
+    digits: Range<usize>,
+    /// How many bits each of those carries.
+    bits: usize,
+}
+
+impl Decoded {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The characters that spell a stretch of the decoded text.
+    pub fn original(&self, span: Range<usize>) -> Range<usize> {
+        // A line end and padding after an encoded value are part of what was encoded.
+        let to_the_end = self.bits < 8 && self.text[span.end..].trim_end().is_empty();
+        let end = if to_the_end { self.digits.end } else { self.digits.start + (span.end * 8).div_ceil(self.bits) };
+        let digits = self.digits.start + span.start * 8 / self.bits..end;
+        let span = self.view.as_ref().map_or(digits.clone(), |view| view.original(digits));
+        self.start + span.start..self.start + span.end
+    }
+}
+
+/// Calls `each` with every encoded stretch of `text`, decoded.
+pub fn decode_all(text: &str, mut each: impl FnMut(&Decoded)) {
+    let mut at = 0;
+    while let Some(probe) = next_long_word(text.as_bytes(), at) {
+        at = probe + BLOCK;
+        let sample = &text.as_bytes()[probe..probe + 2 * BLOCK];
+        let Some((bits, phase)) = encoding(sample) else { continue };
+        let decoded = decode_digits(text, probe + phase, bits);
+        at = at.max(decoded.original(0..decoded.text.len()).end);
+        each(&decoded);
+    }
+    let mut done = 0;
+    for at in memchr::memchr2_iter(b'%', b'\\', text.as_bytes()) {
+        if at >= done && escape(&text.as_bytes()[at..]).is_some_and(|(_, letter)| letter.is_ascii()) {
+            let in_word = |byte: &&u8| byte.is_ascii_graphic();
+            let start = at - text.as_bytes()[done..at].iter().rev().take_while(in_word).count();
+            done = at + text.as_bytes()[at..].iter().take_while(in_word).count();
+            if done - start >= SHORTEST_ESCAPED
+                && let Some(decoded) = unescape(text, start..done)
+            {
+                each(&decoded);
+            }
+        }
+    }
+}
+
+/// The next two blocks, at `from` or later, that hold only letters and digits.
+fn next_long_word(text: &[u8], from: usize) -> Option<usize> {
+    let (blocks, _) = text.get(from..)?.as_chunks::<BLOCK>();
+    let mut previous = false;
+    let second = blocks.iter().position(|block| {
+        let solid = is_alphanumeric(u64::from_le_bytes(*block));
+        std::mem::replace(&mut previous, solid) & solid
+    })?;
+    Some(from + (second - 1) * BLOCK)
+}
+
+/// Tests eight bytes at once. Adding to a seven-bit byte sets its top bit exactly when it is at or above a bound.
+fn is_alphanumeric(block: u64) -> bool {
+    const ONES: u64 = u64::MAX / 0xFF;
+    const TOPS: u64 = ONES * 0x80;
+    let within = |bytes: u64, low: u8, high: u8| {
+        (bytes + ONES * u64::from(0x80 - low)) & !(bytes + ONES * u64::from(0x7F - high))
+    };
+    let low_bits = block & !TOPS;
+    (within(low_bits | (ONES * 0x20), b'a', b'z') | within(low_bits, b'0', b'9')) & !block & TOPS == TOPS
+}
+
+/// The bits for each character, and where a group starts, if the sample decodes to text.
+fn encoding(sample: &[u8]) -> Option<(usize, usize)> {
+    let spells_text = |bits, phase: usize| {
+        let mut bytes = [0; 9];
+        let digits = &sample[phase..phase + 12];
+        let len = match bits {
+            4 => hex::decode_to_slice(digits, &mut bytes[..6]).map(|()| 6).ok(),
+            _ => STANDARD_NO_PAD.decode_slice(digits, &mut bytes).ok(),
+        };
+        len.is_some_and(|len| bytes[..len].iter().all(|&byte| is_text(byte)))
+    };
+    [(4, 0), (4, 1), (6, 0), (6, 1), (6, 2), (6, 3)].into_iter().find(|&(bits, phase)| spells_text(bits, phase))
+}
+
+fn is_text(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t')
+}
+
+/// Decodes the base64 or hex around `group`, the start of a group of digits.
+fn decode_digits(text: &str, group: usize, bits: usize) -> Decoded {
+    let bytes = text.as_bytes();
+    let is_digit = |byte: &&u8| match bits {
+        4 => byte.is_ascii_hexdigit(),
+        _ => byte.is_ascii_alphanumeric() || b"+/-_".contains(byte),
+    };
+    let group_len = if bits == 4 { 2 } else { 4 };
+    let start = group - bytes[..group].iter().rev().take_while(is_digit).count() / group_len * group_len;
+    let (mut line, mut breaks) = (start, Vec::new());
+    let mut end = loop {
+        let end = line + bytes[line..].iter().take_while(is_digit).count();
+        match line_break(&bytes[end..]) {
+            Some(len)
+                if end - line >= WRAPPED_LINE
+                    && (end - line) % group_len == 0
+                    && continues(&bytes[end + len..], is_digit) =>
+            {
+                breaks.push((end - start..end - start + len, None));
+                line = end + len;
+            }
+            _ => break end,
+        }
+    };
+    end += bytes[end..].iter().take(if bits == 6 { 2 } else { 0 }).take_while(|&&byte| byte == b'=').count();
+    let view = View::new(&text[start..end], breaks.into_iter());
+    let digits = view.as_ref().map_or(&text[start..end], View::text);
+    // One character for each byte keeps positions simple; no credential holds any other.
+    let text =
+        to_bytes(digits, bits).into_iter().map(|byte| if is_text(byte) { char::from(byte) } else { '\n' }).collect();
+    Decoded { text, start, digits: 0..digits.len(), view, bits }
+}
+
+/// The length of a line end, real or escaped, with the next line's indentation.
+fn line_break(rest: &[u8]) -> Option<usize> {
+    let len = [&b"\n"[..], b"\r\n", b"\\n", b"\\r\\n"].iter().find(|end| rest.starts_with(end))?.len();
+    Some(len + rest[len..].iter().take_while(|&&byte| byte == b' ').count())
+}
+
+/// Whether a line holds digits and nothing else, unlike the next `name: value`.
+fn continues(line: &[u8], is_digit: impl Fn(&&u8) -> bool) -> bool {
+    let len = line.iter().take_while(is_digit).count();
+    let after = line[len..].iter().take(3).find(|&&byte| byte != b'=');
+    len > 0 && after.is_none_or(|byte| b"\r\n\\\"'".contains(byte))
+}
+
+fn to_bytes(digits: &str, bits: usize) -> Vec<u8> {
+    if bits == 4 {
+        return hex::decode(&digits[..digits.len() & !1]).unwrap_or_default();
+    }
+    // Zeros fill the last group, so that a stretch that was cut anywhere still decodes.
+    let mut standard = digits.trim_end_matches('=').replace('-', "+").replace('_', "/");
+    let len = standard.len() * 6 / 8;
+    standard.extend(std::iter::repeat_n('A', standard.len().wrapping_neg() % 4));
+    let mut bytes = STANDARD_NO_PAD.decode(standard).unwrap_or_default();
+    bytes.truncate(len);
+    bytes
+}
+
+fn unescape(text: &str, stretch: Range<usize>) -> Option<Decoded> {
+    let (start, stretch) = (stretch.start, &text[stretch]);
+    let escapes = memchr::memchr2_iter(b'%', b'\\', stretch.as_bytes())
+        .filter_map(|at| escape(&stretch.as_bytes()[at..]).map(|(len, letter)| (at..at + len, Some(letter))))
+        .filter(|(_, letter)| letter.is_some_and(|letter| letter.is_ascii()));
+    let view = View::new(stretch, escapes)?;
+    Some(Decoded { text: view.text().into(), start, digits: 0..view.text().len(), view: Some(view), bits: 8 })
+}
+
+/// The length and the meaning of the escape at the start of `rest`, of those that can hide part of a token.
+fn escape(rest: &[u8]) -> Option<(usize, char)> {
+    let (len, high, low) = match *rest {
+        [b'\\', b'/', ..] => return Some((2, '/')),
+        [b'%', high, low, ..] => (3, high, low),
+        [b'\\', b'u', b'0', b'0', high, low, ..] => (6, high, low),
+        _ => return None,
+    };
+    Some((len, char::from_u32(char::from(high).to_digit(16)? * 16 + char::from(low).to_digit(16)?)?))
+}

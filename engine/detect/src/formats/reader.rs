@@ -1,0 +1,106 @@
+//! Reads the format that a keyword announces.
+
+use std::ops::Range;
+
+use matcher::{Formats, Kind, Step, Walk};
+
+use super::{Rule, edges, jwt, made_up, near, private_key};
+use crate::Finding;
+
+/// A form that read this far is not tried again within what it read, which keeps a scan linear.
+const LONG_READ: usize = 256;
+
+/// A format's finding, before it is weighed against others.
+pub struct Match {
+    pub finding: Finding,
+    pub public: bool,
+    /// How much the rule says about the value. Of two rules that fit, the more specific names it.
+    pub specificity: usize,
+}
+
+pub struct Reader<'a> {
+    text: &'a str,
+    formats: &'a Formats,
+    /// Forms, and how far each has read.
+    long_reads: Vec<(u32, usize)>,
+    keys_read_to: usize,
+    pub matches: Vec<Match>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a str, formats: &'a Formats) -> Self {
+        Self { text, formats, long_reads: Vec::new(), keys_read_to: 0, matches: Vec::new() }
+    }
+
+    /// Reads around a keyword of the form with this index.
+    pub fn form_at(&mut self, index: u32, keyword: Range<usize>) {
+        self.long_reads.retain(|&(_, end)| end > keyword.start);
+        if self.long_reads.iter().any(|&(form, _)| form == index) {
+            return;
+        }
+        let form = &self.formats.forms[index as usize];
+        let rule = Rule { formats: self.formats, row: &self.formats.rules[form.rule as usize] };
+        let steps = &self.formats.steps[form.steps.range()];
+        let mut walk = Walk::new(self.text.as_bytes());
+        let matched = match rule.row.kind {
+            Kind::Near => near::starts(self.text, keyword.clone(), rule.detail()).any(|at| walk.matches(steps, at)),
+            _ => self.matches_around(&mut walk, steps, form.anchor as usize, keyword.start),
+        };
+        if walk.reach > keyword.start + LONG_READ {
+            self.long_reads.push((index, walk.reach));
+        }
+        if matched {
+            walk.parts.reverse();
+            self.matches.extend(judge(self.text, rule, steps, &walk.parts));
+        }
+    }
+
+    pub fn private_key_at(&mut self, keyword: Range<usize>) {
+        if keyword.start >= self.keys_read_to
+            && let Some(finding) = private_key::read(self.text, keyword, self.keys_read_to)
+        {
+            self.keys_read_to = finding.span.end;
+            self.matches.push(Match { finding, public: false, specificity: usize::MAX });
+        }
+    }
+
+    /// Matches the steps so that the one at `anchor` starts at `at`.
+    fn matches_around(&self, walk: &mut Walk, steps: &[Step], anchor: usize, at: usize) -> bool {
+        let text = self.text.as_bytes();
+        if anchor == 0 {
+            return walk.matches(steps, at) && edges::may_start(text, at, steps);
+        }
+        if !walk.matches(&steps[anchor..], at) {
+            return false;
+        }
+        walk.parts.clear();
+        let lead = |len: fn(&Step) -> u16| steps[..anchor].iter().map(|step| usize::from(len(step))).sum::<usize>();
+        let Some(latest) = at.checked_sub(lead(|step| step.min)) else { return false };
+        (at.saturating_sub(lead(|step| step.max))..=latest)
+            .any(|start| edges::may_start(text, start, steps) && walk.matches(steps, start))
+    }
+}
+
+/// What the steps matched, unless it was made up.
+fn judge(text: &str, rule: Rule, steps: &[Step], parts: &[Range<usize>]) -> Option<Match> {
+    let secret = || steps.iter().zip(parts).filter(|(step, _)| step.secret);
+    let start = secret().next()?.1.start;
+    // A full stop after a token ends a sentence, even if the token's alphabet has it.
+    let value = text.get(start..secret().next_back()?.1.end)?.trim_end_matches('.');
+    let varying: String = secret()
+        .filter(|(step, _)| !step.set.is_literal() || step.max > 1)
+        .map(|(_, part)| &text[part.clone()])
+        .collect();
+    let is_near = rule.row.kind == Kind::Near;
+    if value.is_empty() || made_up::is_made_up(&varying) || (is_near && !made_up::looks_random(&varying)) {
+        return None;
+    }
+    let fixed = steps.iter().filter(|step| step.set.is_literal() && step.min > 0).count();
+    let mut specificity = 8 * fixed + 4 * usize::from(is_near) + 2 * usize::from(!rule.detail().is_empty());
+    specificity += usize::from(rule.row.certain);
+    let mut rule = rule;
+    if let Some(issuer) = jwt::rule_by_claims(rule.formats, value) {
+        (rule, specificity) = (issuer, usize::MAX);
+    }
+    Some(Match { finding: rule.finding(start..start + value.len()), public: rule.is_public(), specificity })
+}
