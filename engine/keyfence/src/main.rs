@@ -1,3 +1,9 @@
-//! The keyfence engine.
+//! The keyfence engine: the host's hooks and the command line.
 
-fn main() {}
+mod cli;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::run()
+}

@@ -1,0 +1,49 @@
+//! The command line. Each command has a module with its `Args` and a `run` that gives the exit code.
+
+mod config;
+pub mod listing;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Lets a coding agent use credentials without reading them.
+#[derive(Parser)]
+#[command(name = "keyfence", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show each setting in effect, and where it came from
+    Config(config::Args),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<u8> {
+        match self {
+            Self::Config(args) => config::run(&args),
+        }
+    }
+
+    fn error_code(&self) -> u8 {
+        2
+    }
+}
+
+pub fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    let error_code = command.error_code();
+    command.run().unwrap_or_else(|error| report(&error, error_code)).into()
+}
+
+fn report(error: &anyhow::Error, code: u8) -> u8 {
+    let cause = error.root_cause().downcast_ref::<std::io::Error>();
+    // A reader such as `head` has seen all that it wants.
+    if cause.is_none_or(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe) {
+        eprintln!("keyfence: {error:#}");
+    }
+    code
+}
