@@ -4,14 +4,18 @@
 
 mod detector;
 mod encoded;
+mod entry;
 mod finding;
 mod formats;
+mod message;
 mod secret;
 mod view;
 
 pub use detector::{Detector, Source};
+pub use entry::{is_distinctive, is_harmless};
 pub use finding::{Confidence, Finding, Role};
 pub use formats::{Rule, Service, jwt_expiry, service};
 pub use matcher::RuleError;
+pub use message::{Credential, Field, Message};
 pub use secret::Secret;
 pub use view::View;
