@@ -18,10 +18,20 @@ host_target() {
   host_triple | sed -e 's/windows-.*/windows/' -e 's/linux-musl$/linux-gnu/'
 }
 
+engine_file() {
+  case $1 in *windows) echo keyfence.exe ;; *) echo keyfence ;; esac
+}
+
 plugin_version() {
   sed -n 's/^  "version": "\(.*\)",$/\1/p' "$root/.claude-plugin/plugin.json"
 }
 
 sha256() {
   if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
+}
+
+# Prints the comment that opens the running script.
+usage() {
+  sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" >&2
+  exit 2
 }
