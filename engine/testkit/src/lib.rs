@@ -2,7 +2,9 @@
 //!
 //! - [`fake`] and [`expand`] make up secrets, so that the repository holds none.
 //! - A [`World`] is a throw-away HOME with a git project, in which the engine runs.
+//! - A [`client::Client`] is the real Claude Code in such a world, talking to a scripted model on loopback.
 
+pub mod client;
 mod fakes;
 mod hook;
 mod process;
