@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2034,SC2154 # the scripts that source this set root and use the variables
-# What the packaging scripts share: the platforms, the version and checksums.
+# What the packaging scripts share: the platforms, the version, checksums and the package as a commit.
 
 # Windows has no ABI in its name, since MSVC builds it natively and MinGW when cross-building.
 all_targets='x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows'
@@ -28,6 +28,13 @@ plugin_version() {
 
 sha256() {
   if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
+}
+
+# Commits the package in the current folder to $GIT_DIR, and prints the commit. Arguments go to git commit-tree.
+commit_package() {
+  git --work-tree=. add --all --force &&
+    git --work-tree=. update-index --chmod=+x scripts/keyfence engine/prebuilt/*/keyfence* &&
+    git -c user.name=keyfence -c user.email= commit-tree "$@" "$(git write-tree)"
 }
 
 # Prints the comment that opens the running script.

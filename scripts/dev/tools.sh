@@ -1,6 +1,8 @@
 # shellcheck shell=sh disable=SC2154 # the scripts that source this set root
 # Installs the programs that tests, linters and cross-builds need, if they are missing.
 
+client_version=2.1.358
+
 # Pinned tools live outside the checkout, each version in a folder of its own.
 tools=${KEYFENCE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/keyfence-tools}
 
@@ -50,9 +52,21 @@ install_from_npm() {
   npm install --silent --no-audit --no-fund --prefix "$tool" "$1"
 }
 
+# Puts the program of the conda-forge package $1, as NAME=VERSION, on PATH, unless the program $2 is there already.
+need_conda() {
+  command -v "$2" >/dev/null && return
+  need_tool "$1" conda_install "$1"
+  PATH=$PATH:$tool/bin
+}
+
+conda_install() {
+  command -v micromamba >/dev/null || fail "install micromamba, to get $* from conda-forge"
+  micromamba create --quiet --yes --prefix "$tool" --override-channels --channel conda-forge "$@"
+}
+
 # Sets KEYFENCE_TEST_CLIENT to the Claude Code that the tests drive, unless it names one already.
 need_client() {
   [ -n "${KEYFENCE_TEST_CLIENT-}" ] && return
-  need_npm @anthropic-ai/claude-code@2.1.358
+  need_npm "@anthropic-ai/claude-code@$client_version"
   export KEYFENCE_TEST_CLIENT="$tool/node_modules/@anthropic-ai/claude-code/bin/claude.exe"
 }
