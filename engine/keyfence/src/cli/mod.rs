@@ -1,7 +1,10 @@
 //! The command line. Each command has a module with its `Args` and a `run` that gives the exit code.
 
+mod completions;
 mod config;
 pub mod listing;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+mod static_libc;
 
 use std::process::ExitCode;
 
@@ -19,12 +22,15 @@ struct Cli {
 enum Command {
     /// Show each setting in effect, and where it came from
     Config(config::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 impl Command {
     fn run(self) -> anyhow::Result<u8> {
         match self {
             Self::Config(args) => config::run(&args),
+            Self::Completions(args) => completions::run(&args),
         }
     }
 
@@ -34,6 +40,8 @@ impl Command {
 }
 
 pub fn run() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+    static_libc::use_built_in_name_services();
     let command = Cli::parse().command;
     let error_code = command.error_code();
     command.run().unwrap_or_else(|error| report(&error, error_code)).into()

@@ -9,7 +9,8 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 use testkit::{Decision, World, fake, finish, require_program};
 
-const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+use crate::REPOSITORY;
+
 const TARGETS: [&str; 4] =
     ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "x86_64-apple-darwin", "aarch64-apple-darwin"];
 

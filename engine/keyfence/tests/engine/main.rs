@@ -2,10 +2,16 @@
 //!
 //! One module for each topic. They share a binary because each binary costs a link.
 
+mod completions;
 #[cfg(unix)]
 mod launcher;
+#[cfg(unix)]
+mod release;
 
 use testkit::World;
+
+#[cfg(unix)]
+const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 fn world() -> World {
     World::new(env!("CARGO_BIN_EXE_keyfence"))
