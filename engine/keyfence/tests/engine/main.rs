@@ -2,6 +2,9 @@
 //!
 //! One module for each topic. They share a binary because each binary costs a link.
 
+// Tells clippy that the helpers are test code too.
+#![cfg(test)]
+
 mod completions;
 #[cfg(unix)]
 mod launcher;
