@@ -1,13 +1,17 @@
 //! Text to findings, names and masked text. Nothing here does I/O.
 //!
 //! A [`Detector`] finds credentials by their format or their context, and reports each as a [`Finding`].
+//! [`known`] finds values that were met before, [`marker`] masks them, and [`restore`] puts them back into an edit.
 
 mod detector;
 mod encoded;
 mod entry;
 mod finding;
 mod formats;
+pub mod known;
+pub mod marker;
 mod message;
+pub mod restore;
 mod secret;
 mod view;
 

@@ -1,0 +1,33 @@
+//! Whether git would take a file.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use git2::Repository;
+
+/// Whether git ignores `path` and does not track it. `None` outside a repository. The file need not exist.
+pub fn ignores(path: &Path) -> Option<bool> {
+    let folder = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
+    let folder_itself = folder.canonicalize().ok()?;
+    let path = folder_itself.join(path.strip_prefix(folder).ok()?);
+    root(&folder_itself)?;
+    // libgit2 cannot open every repository, nor a split or sparse index.
+    Some(ask_library(&folder_itself, &path).unwrap_or_else(|| ask_program(&folder_itself, &path)))
+}
+
+/// The top of the working tree that holds `folder`.
+pub fn root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+fn ask_library(folder: &Path, path: &Path) -> Option<bool> {
+    let repository = Repository::discover(folder).ok()?;
+    let relative = path.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
+    Some(repository.is_path_ignored(relative).ok()? && repository.index().ok()?.get_path(relative, 0).is_none())
+}
+
+fn ask_program(folder: &Path, path: &Path) -> bool {
+    let mut git = Command::new("git");
+    git.args(["-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--"]).arg(path).current_dir(folder);
+    git.stdin(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
+}
