@@ -78,7 +78,8 @@ impl Detector {
         for (formats, keywords) in &self.added {
             let mut reader = formats::Reader::new(text, formats);
             keywords.find(text.as_bytes(), |form, keyword| reader.form_at(form, keyword));
-            matches.append(&mut reader.matches);
+            // The user knows better than a built-in rule what a value is.
+            matches.extend(reader.matches.into_iter().map(|found| Match { specificity: usize::MAX, ..found }));
         }
         let (mut found, public) = secret_and_public(matches);
         if depth < MAX_ENCODINGS {

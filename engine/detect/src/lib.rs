@@ -18,7 +18,7 @@ mod view;
 pub use detector::{Detector, Source};
 pub use entry::{is_distinctive, is_harmless};
 pub use finding::{Confidence, Finding, Role};
-pub use formats::{Rule, Service, jwt_expiry, service};
+pub use formats::{Example, Rule, RuleFault, Service, jwt_expiry, service};
 pub use matcher::RuleError;
 pub use message::{Credential, Field, Message};
 pub use secret::Secret;

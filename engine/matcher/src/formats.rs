@@ -45,6 +45,9 @@ pub struct RuleRow {
     pub env: Slice,
     pub pattern: Slice,
     pub detail: Slice,
+    /// One pattern on each line, as the counter-examples are.
+    pub examples: Slice,
+    pub counter_examples: Slice,
     pub forms: Slice,
     pub service: u32,
     pub kind: Kind,
@@ -121,11 +124,17 @@ impl Formats {
         if kind == Kind::Near && (names.is_empty() || names.iter().any(|name| name.len() < 3)) {
             return Err("`near` needs `names` of three characters or more".into());
         }
+        for example in rule.examples.iter().chain(&rule.counter_examples) {
+            pattern::compile(example).map_err(|error| format!("an example: {error}"))?;
+        }
+        // A variable such as `CO_API_KEY` names its service as well as any word.
+        let env = rule.env.to_lowercase();
+        let cues = names.iter().chain(Some(&env).filter(|env| env.len() > 3 && !names.iter().any(|name| env.contains(name))));
         let first_form = self.forms.len() as u32;
         let sequences = if matches!(kind, Kind::Claims | Kind::Armor) { Vec::new() } else { pattern::compile(source)? };
         for steps in sequences {
             let (anchor, words) = match kind {
-                Kind::Near => (0, names.iter().map(|name| name.clone().into_bytes()).collect()),
+                Kind::Near => (0, cues.clone().map(|name| name.clone().into_bytes()).collect()),
                 _ => pattern::keywords(&steps)?,
             };
             keywords.extend(words.into_iter().map(|word| (word, self.forms.len() as u32)));
@@ -138,6 +147,8 @@ impl Formats {
             env: self.store(&rule.env),
             pattern: self.store(source),
             detail: self.store(&detail),
+            examples: self.store(&rule.examples.join("\n")),
+            counter_examples: self.store(&rule.counter_examples.join("\n")),
             forms: Slice(first_form, self.forms.len() as u32),
             service: self.services.len() as u32,
             kind,

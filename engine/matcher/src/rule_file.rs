@@ -53,6 +53,12 @@ pub struct Rule {
     pub confidence: Option<Confidence>,
     #[serde(default)]
     pub public: bool,
+    /// Patterns of texts in which the rule must find something. They are patterns so that no file holds a token.
+    #[serde(default)]
+    pub examples: Vec<String>,
+    /// Patterns of texts in which it must find nothing.
+    #[serde(default)]
+    pub counter_examples: Vec<String>,
 }
 
 #[derive(Deserialize, PartialEq)]

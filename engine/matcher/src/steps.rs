@@ -18,6 +18,11 @@ impl ByteSet {
         (0..128).filter(move |&byte| self.contains(byte))
     }
 
+    /// How many bits a byte of this set tells, of the seven that ASCII has.
+    pub fn narrowness(self) -> f32 {
+        7.0 - ((self.0[0].count_ones() + self.0[1].count_ones()) as f32).log2()
+    }
+
     /// Whether this is one character, perhaps in both cases.
     pub fn is_literal(self) -> bool {
         let [low, high] = self.0;

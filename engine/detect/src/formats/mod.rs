@@ -1,6 +1,7 @@
 //! Credentials that can be told by their form: providers' tokens, JSON Web Tokens and private keys.
 
 mod edges;
+mod examples;
 mod jwt;
 mod made_up;
 mod near;
@@ -8,6 +9,7 @@ mod private_key;
 mod reader;
 mod rule;
 
+pub use examples::{Example, RuleFault};
 pub use jwt::jwt_expiry;
 pub(crate) use reader::{Match, Reader};
 pub use rule::{Rule, Service, service};

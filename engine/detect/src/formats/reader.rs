@@ -14,7 +14,7 @@ const LONG_READ: usize = 256;
 pub struct Match {
     pub finding: Finding,
     pub public: bool,
-    /// How much the rule says about the value. Of two rules that fit, the more specific names it.
+    /// How much the rule says about the value, in bits. Of two rules that fit, the more specific names it.
     pub specificity: usize,
 }
 
@@ -42,17 +42,22 @@ impl<'a> Reader<'a> {
         let rule = Rule { formats: self.formats, row: &self.formats.rules[form.rule as usize] };
         let steps = &self.formats.steps[form.steps.range()];
         let mut walk = Walk::new(self.text.as_bytes());
-        let matched = match rule.row.kind {
-            Kind::Near => near::starts(self.text, keyword.clone(), rule.detail()).any(|at| walk.matches(steps, at)),
-            _ => self.matches_around(&mut walk, steps, form.anchor as usize, keyword.start),
+        let found = match rule.row.kind {
+            Kind::Near => near::starts(self.text, keyword.clone()).find_map(|at| {
+                walk.parts.clear();
+                let stands_alone = walk.matches(steps, at) && near::ends_cleanly(self.text, walk.parts[0].end);
+                let fit = stands_alone.then(|| near::label_fit(self.text, &keyword, at, rule))??;
+                judge(self.text, rule, steps, &mut walk.parts, fit)
+            }),
+            _ => self
+                .matches_around(&mut walk, steps, form.anchor as usize, keyword.start)
+                .then(|| judge(self.text, rule, steps, &mut walk.parts, 0))
+                .flatten(),
         };
         if walk.reach > keyword.start + LONG_READ {
             self.long_reads.push((index, walk.reach));
         }
-        if matched {
-            walk.parts.reverse();
-            self.matches.extend(judge(self.text, rule, steps, &walk.parts));
-        }
+        self.matches.extend(found);
     }
 
     pub fn private_key_at(&mut self, keyword: Range<usize>) {
@@ -81,8 +86,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// What the steps matched, unless it was made up.
-fn judge(text: &str, rule: Rule, steps: &[Step], parts: &[Range<usize>]) -> Option<Match> {
+/// What the steps matched, unless it was made up. `label_fit` is how much the text before it says for this rule.
+fn judge(text: &str, rule: Rule, steps: &[Step], parts: &mut [Range<usize>], label_fit: usize) -> Option<Match> {
+    parts.reverse();
+    let parts = &*parts;
     let secret = || steps.iter().zip(parts).filter(|(step, _)| step.secret);
     let start = secret().next()?.1.start;
     // A full stop after a token ends a sentence, even if the token's alphabet has it.
@@ -91,13 +98,12 @@ fn judge(text: &str, rule: Rule, steps: &[Step], parts: &[Range<usize>]) -> Opti
         .filter(|(step, _)| !step.set.is_literal() || step.max > 1)
         .map(|(_, part)| &text[part.clone()])
         .collect();
-    let is_near = rule.row.kind == Kind::Near;
-    if value.is_empty() || made_up::is_made_up(&varying) || (is_near && !made_up::looks_random(&varying)) {
+    if value.is_empty() || made_up::is_made_up(&varying) || !(rule.row.certain || made_up::looks_random(&varying)) {
         return None;
     }
-    let fixed = steps.iter().filter(|step| step.set.is_literal() && step.min > 0).count();
-    let mut specificity = 8 * fixed + 4 * usize::from(is_near) + 2 * usize::from(!rule.detail().is_empty());
-    specificity += usize::from(rule.row.certain);
+    let bits: f32 = steps.iter().zip(parts).map(|(step, part)| step.set.narrowness() * part.len() as f32).sum();
+    let has_one_length = steps.iter().all(|step| step.min == step.max);
+    let mut specificity = bits as usize + label_fit + usize::from(has_one_length);
     let mut rule = rule;
     if let Some(issuer) = jwt::rule_by_claims(rule.formats, value) {
         (rule, specificity) = (issuer, usize::MAX);

@@ -59,6 +59,16 @@ impl<'d> Rule<'d> {
         self.row.public
     }
 
+    /// Whether the format counts only after its service's name.
+    pub fn needs_name(self) -> bool {
+        self.row.kind == Kind::Near
+    }
+
+    /// The regular expression that it was written as. Empty for a private key or a JSON Web Token's issuer.
+    pub fn pattern(self) -> &'d str {
+        self.formats.text(self.row.pattern)
+    }
+
     pub(super) fn detail(self) -> &'d str {
         self.formats.text(self.row.detail)
     }
