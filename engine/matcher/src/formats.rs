@@ -129,7 +129,8 @@ impl Formats {
         }
         // A variable such as `CO_API_KEY` names its service as well as any word.
         let env = rule.env.to_lowercase();
-        let cues = names.iter().chain(Some(&env).filter(|env| env.len() > 3 && !names.iter().any(|name| env.contains(name))));
+        let holds_name = names.iter().any(|name| format!("_{env}_").contains(&format!("_{name}_")));
+        let cues = names.iter().chain(Some(&env).filter(|env| env.len() > 3 && !holds_name));
         let first_form = self.forms.len() as u32;
         let sequences = if matches!(kind, Kind::Claims | Kind::Armor) { Vec::new() } else { pattern::compile(source)? };
         for steps in sequences {

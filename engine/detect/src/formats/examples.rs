@@ -112,7 +112,9 @@ impl Detector {
         }
         let mut given = |patterns| -> Vec<bool> {
             let forms = rule.formats.text(patterns).lines().flat_map(matcher::compile);
-            forms.map(|forms| reports(&draw(&forms[rng.usize(..forms.len())], |step| step.generate(rng)).text)).collect()
+            forms
+                .map(|forms| reports(&draw(&forms[rng.usize(..forms.len())], |step| step.generate(rng)).text))
+                .collect()
         };
         if let Some(index) = given(rule.row.examples).iter().position(|&found| !found) {
             return Err(RuleFault::Example(index + 1));
@@ -156,9 +158,11 @@ fn random_bytes(len: usize, rng: &mut Rng) -> Vec<u8> {
 
 fn token_with_claims(pairs: &str, rng: &mut Rng) -> String {
     let pairs = pairs.split(' ').filter_map(|pair| pair.split_once('='));
-    let mut claims: serde_json::Map<_, _> = pairs.map(|(name, text)| (name.into(), text.trim_matches('"').into())).collect();
+    let mut claims: serde_json::Map<_, _> =
+        pairs.map(|(name, text)| (name.into(), text.trim_matches('"').into())).collect();
     claims.insert("iat".into(), rng.u32(..).into());
-    let parts = [br#"{"alg":"HS256"}"#.to_vec(), serde_json::Value::from(claims).to_string().into(), random_bytes(32, rng)];
+    let parts =
+        [br#"{"alg":"HS256"}"#.to_vec(), serde_json::Value::from(claims).to_string().into(), random_bytes(32, rng)];
     parts.map(|part| URL_SAFE_NO_PAD.encode(part)).join(".")
 }
 

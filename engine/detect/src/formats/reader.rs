@@ -94,10 +94,8 @@ fn judge(text: &str, rule: Rule, steps: &[Step], parts: &mut [Range<usize>], lab
     let start = secret().next()?.1.start;
     // A full stop after a token ends a sentence, even if the token's alphabet has it.
     let value = text.get(start..secret().next_back()?.1.end)?.trim_end_matches('.');
-    let varying: String = secret()
-        .filter(|(step, _)| !step.set.is_literal() || step.max > 1)
-        .map(|(_, part)| &text[part.clone()])
-        .collect();
+    let varying = secret().filter(|(step, _)| !step.set.is_literal() || step.max > 1);
+    let varying = varying.map(|(_, part)| &text[part.clone()]).collect::<Vec<_>>().join("-");
     if value.is_empty() || made_up::is_made_up(&varying) || !(rule.row.certain || made_up::looks_random(&varying)) {
         return None;
     }

@@ -10,7 +10,8 @@ use crate::scan;
 #[test]
 fn every_rule_passes_its_check() {
     let detector = Detector::default();
-    let faults: Vec<_> = detector.rules().filter_map(|rule| Some((rule.id(), detector.check(rule, 1).err()?))).collect();
+    let faults: Vec<_> =
+        detector.rules().filter_map(|rule| Some((rule.id(), detector.check(rule, 1).err()?))).collect();
     assert_eq!(faults, []);
 }
 
@@ -21,7 +22,9 @@ fn at_least_450_formats_belong_to_a_provider() {
 
 #[test]
 fn hosts_are_names_and_revocation_pages_are_links() {
-    let is_name = |host: &str| host.contains('.') && host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'));
+    let is_name = |host: &str| {
+        host.contains('.') && host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+    };
     for rule in Detector::default().rules() {
         assert!(rule.hosts().all(|host| is_name(host.trim_start_matches("*."))), "{}", rule.id());
         assert!(rule.revoke_url().is_none_or(|url| url.starts_with("https://")), "{}", rule.id());
@@ -35,11 +38,11 @@ fn every_kind_of_made_up_token_is_found_whole_and_named_as_its_sdk_reads_it() {
         let Some(variable) = kind.variable else { continue };
         for _ in 0..20 {
             let value = kind.generate(rng);
-            let is_right = |text: String| {
-                matches!(&scan(&text)[..], [found] if text[found.span.clone()] == value && found.name == variable)
-            };
+            let is_right = |text: String| matches!(&scan(&text)[..], [found] if text[found.span.clone()] == value && found.name == variable);
             let needs_name = ["aws_secret", "azure_storage", "postmark", "cloudflare", "datadog"].contains(&kind.name);
-            if !is_right(format!("{variable}=\"{value}\"\n")) || !(needs_name || is_right(format!("use **{value}**, ok"))) {
+            if !is_right(format!("{variable}=\"{value}\"\n"))
+                || !(needs_name || is_right(format!("use **{value}**, ok")))
+            {
                 faults.insert(kind.name);
             }
         }
@@ -106,7 +109,8 @@ fn a_format_with_no_prefix_needs_its_provider_and_a_credential_word() {
     }
 }
 
-const ACME: &str = "[acme]\nhosts = ['api.acme.test']\nacme-key = { env = 'ACME_KEY', pattern = 'sk_live_acme[0-9a-f]{24}' }";
+const ACME: &str =
+    "[acme]\nhosts = ['api.acme.test']\nacme-key = { env = 'ACME_KEY', pattern = 'sk_live_acme[0-9a-f]{24}' }";
 
 #[test]
 fn a_users_rule_names_its_value_even_where_a_built_in_rule_fits() {
