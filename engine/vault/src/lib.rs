@@ -4,6 +4,8 @@
 //! environment and of env files, with no key from the keyring. A [`Session`] is short-lived state, the [`log`] a
 //! history without values, and an [`EnvFile`] a user's `.env`. Every file is written by a [`Writer`].
 
+#[cfg(windows)]
+mod acl;
 mod env_file;
 mod error;
 pub mod git;

@@ -27,8 +27,10 @@ impl Places {
     pub const RUNTIME_VARIABLE: &str = "KEYFENCE_RUNTIME_DIR";
 
     pub fn from_environment() -> Result<Self> {
-        let home = dirs::home_dir().ok_or(Error::NoHome)?;
-        let data = dirs::data_local_dir().ok_or(Error::NoHome)?.join("keyfence");
+        let home = env::home_dir().ok_or(Error::NoHome)?;
+        // On Windows, dirs asks the system and would ignore the variable.
+        let data = path_in("LOCALAPPDATA").filter(|_| cfg!(windows)).or_else(dirs::data_local_dir);
+        let data = data.ok_or(Error::NoHome)?.join("keyfence");
         let runtime_root = path_in(Self::RUNTIME_VARIABLE)
             .or_else(|| Some(path_in("XDG_RUNTIME_DIR").filter(|folder| folder.is_dir())?.join("keyfence")))
             .unwrap_or_else(|| env::temp_dir().join(format!("keyfence-{}", user_id())));

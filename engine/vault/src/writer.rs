@@ -70,10 +70,12 @@ impl Writer {
         // The name is fixed, so that what a killed process left is cleared by the next.
         let temporary = path.with_added_extension("keyfence-tmp");
         _ = fs::remove_file(&temporary);
-        let mut file = BufWriter::new(open_private(&temporary, OpenOptions::new().create_new(true).write(true))?);
+        let mut file = BufWriter::new(create_private(&temporary)?);
         let written = fill(&mut file).and_then(|()| {
             let file = file.into_inner()?;
             if let (Access::AsItWas, Ok(before)) = (access, path.metadata()) {
+                #[cfg(windows)]
+                crate::acl::copy(&path, &temporary)?;
                 file.set_permissions(before.permissions())?;
             }
             if access != Access::Cache {
@@ -109,7 +111,19 @@ impl Writer {
     }
 }
 
-/// Opens a file that only its owner can read, making the folders above it if need be.
+/// Makes a new file that only its owner can read, in any folder.
+fn create_private(path: &Path) -> Result<File> {
+    let mut options = OpenOptions::new();
+    // It starts with its folder's access list, so nobody else may open it meanwhile.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0);
+    let file = open_private(path, options.create_new(true).write(true))?;
+    #[cfg(windows)]
+    crate::acl::restrict(path).at(path)?;
+    Ok(file)
+}
+
+/// Opens a file in one of keyfence's own folders, which are made if need be. Only its owner can read it.
 pub(crate) fn open_private(path: &Path, options: &mut OpenOptions) -> Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
@@ -124,6 +138,11 @@ pub(crate) fn open_private(path: &Path, options: &mut OpenOptions) -> Result<Fil
 
 pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
+    // The folders below inherit the access list.
+    #[cfg(windows)]
+    if let Some(top) = path.ancestors().take_while(|folder| !folder.exists()).last() {
+        builder.recursive(true).create(top).and_then(|()| crate::acl::restrict(top)).at(top)?;
+    }
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path).at(path)
