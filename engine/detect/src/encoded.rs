@@ -69,6 +69,27 @@ pub fn decode_all(text: &str, mut each: impl FnMut(&Decoded)) {
     }
 }
 
+/// Whether a line could be a full line of a block of base64 or hex, and so go on in the next.
+pub fn may_be_wrapped(line: &[u8]) -> bool {
+    let (lead, digits) = trailing_digits(line);
+    // A digest after a word is common, and starts no block. Neither does a path.
+    let capitals = digits.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    digits.len() >= WRAPPED_LINE
+        && !digits.ends_with(b"=")
+        && (capitals * 8 >= digits.len() || lead.trim_ascii().is_empty() && digits.iter().all(u8::is_ascii_hexdigit))
+}
+
+/// Whether a line could be the short last one of such a block, perhaps behind a line number.
+pub fn may_end_block(line: &[u8]) -> bool {
+    let (lead, digits) = trailing_digits(line);
+    !lead.iter().any(u8::is_ascii_alphabetic) && digits.len() >= 4 && digits.len() % 4 == 0
+}
+
+fn trailing_digits(line: &[u8]) -> (&[u8], &[u8]) {
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+    line.split_at(line.iter().rposition(|byte| !is_digit(byte)).map_or(0, |last| last + 1))
+}
+
 /// The next two blocks, at `from` or later, that hold only letters and digits.
 fn next_long_word(text: &[u8], from: usize) -> Option<usize> {
     let (blocks, _) = text.get(from..)?.as_chunks::<BLOCK>();

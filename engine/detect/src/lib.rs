@@ -13,6 +13,7 @@ pub mod marker;
 mod message;
 pub mod restore;
 mod secret;
+mod stream;
 mod view;
 
 pub use detector::{Detector, Source};
@@ -22,4 +23,5 @@ pub use formats::{Example, Rule, RuleFault, Service, jwt_expiry, service};
 pub use matcher::RuleError;
 pub use message::{Credential, Field, Message};
 pub use secret::Secret;
+pub use stream::{Located, Piece, Stream};
 pub use view::View;

@@ -53,6 +53,7 @@ pub struct RuleRow {
     pub kind: Kind,
     pub certain: bool,
     pub public: bool,
+    pub wraps: bool,
 }
 
 /// One way through a rule's pattern.
@@ -155,6 +156,7 @@ impl Formats {
             kind,
             certain: rule.confidence.as_ref().map_or(kind != Kind::Near, |given| *given == Confidence::Certain),
             public: rule.public,
+            wraps: rule.wraps,
         };
         self.rules.to_mut().push(row);
         Ok(())

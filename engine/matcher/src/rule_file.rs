@@ -53,6 +53,9 @@ pub struct Rule {
     pub confidence: Option<Confidence>,
     #[serde(default)]
     pub public: bool,
+    /// Whether the pattern may match only the first line of a block of base64, all of which is the secret.
+    #[serde(default)]
+    pub wraps: bool,
     /// Patterns of texts in which the rule must find something. They are patterns so that no file holds a token.
     #[serde(default)]
     pub examples: Vec<String>,

@@ -42,8 +42,9 @@ fn ends_in_blob(before: &[u8]) -> bool {
     before.last_chunk::<BLOB>().is_some_and(|tail| {
         let count = |test: fn(&u8) -> bool| tail.iter().filter(|byte| test(byte)).count();
         tail.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/_-".contains(byte))
-            && count(u8::is_ascii_uppercase) >= 5
+            && count(u8::is_ascii_uppercase) >= 3
             && count(u8::is_ascii_lowercase) >= 3
-            && count(u8::is_ascii_alphanumeric) >= BLOB - 3
+            && count(u8::is_ascii_alphanumeric) >= BLOB - 4
+            && tail.chunk_by(|left, right| left.is_ascii_lowercase() == right.is_ascii_lowercase()).count() >= 6
     })
 }

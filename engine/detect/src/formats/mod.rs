@@ -11,6 +11,7 @@ mod rule;
 
 pub use examples::{Example, RuleFault};
 pub use jwt::jwt_expiry;
+pub(crate) use private_key::KeyLines;
 pub(crate) use reader::{Match, Reader};
 pub use rule::{Rule, Service, service};
 

@@ -15,6 +15,7 @@ use crate::{Finding, Secret};
 /// The most bytes between two stretches of one body: headers, or a long path before each line.
 const GAP: usize = 320;
 const SHORTEST_STRETCH: usize = 32;
+const LONGEST_LINE: usize = 76;
 const LONGEST_LABEL: usize = 32;
 const DASHES: &[u8] = b"----";
 const HEADERS: [&str; 5] = ["Proc-Type: ", "DEK-Info: ", "Version: ", "Comment: ", "Charset: "];
@@ -45,6 +46,38 @@ pub fn read(text: &str, mark: Range<usize>, floor: usize) -> Option<Finding> {
         found.decoded = (key != text[found.span.clone()]).then(|| Secret::new(key));
     }
     Some(found)
+}
+
+/// Follows a stream line by line, to tell whether a key may still go on.
+#[derive(Default)]
+pub struct KeyLines {
+    /// How far the open key's last stretch lies back.
+    gap: Option<usize>,
+}
+
+impl KeyLines {
+    pub fn read(&mut self, line: &[u8]) {
+        let has_stretch = || line.split(|byte| !in_body(byte)).any(|run| !run.is_empty() && is_key_material(run));
+        self.gap = match (opens_key(line), self.gap) {
+            (Some(opens), _) => opens.then_some(0),
+            (None, Some(_)) if has_stretch() => Some(0),
+            (None, gap) => gap.map(|gap| gap + line.len() + 1).filter(|&gap| gap < 2 * GAP),
+        };
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.gap.is_some()
+    }
+}
+
+/// Whether the last mark of a line opens a key or closes one. `None` if it has none.
+fn opens_key(line: &[u8]) -> Option<bool> {
+    memchr::memchr(b'P', line)?;
+    let line = String::from_utf8_lossy(line);
+    let armour = line.rfind("PRIVATE KEY").and_then(|at| armour_line(&line, at)).map(|armour| armour.begins);
+    armour
+        .or_else(|| line.contains("Private-MAC").then_some(false))
+        .or_else(|| line.contains("Private-Lines:").then_some(true))
 }
 
 fn finding(label: &str, span: Range<usize>) -> Option<Finding> {
@@ -116,11 +149,29 @@ fn first_stretch(text: &[u8], end: usize, floor: usize) -> Option<usize> {
     while at > floor.max(first.unwrap_or(end).saturating_sub(GAP / 2)) && !text[..at].ends_with(DASHES) {
         let start = at - text[floor..at].iter().rev().take_while(|byte| in_body(byte)).count();
         if is_key_material(&text[start..at]) {
+            if holds_a_sentence(&text[at..first.unwrap_or(end)]) {
+                break;
+            }
             first = Some(start);
         }
         at = start.min(at - 1);
     }
     first
+}
+
+/// Whether a whole line of words stands between two stretches, which then belong to different things.
+fn holds_a_sentence(gap: &[u8]) -> bool {
+    let mut lines = gap.split(|&byte| byte == b'\n');
+    lines.next_back();
+    lines.skip(1).any(|line| {
+        line.split(|&byte| byte == b' ').filter(|word| word.first().is_some_and(u8::is_ascii_alphabetic)).count() >= 3
+    })
+}
+
+/// Where a key without armour ends, if `first` is only its first line.
+pub fn wrapped_end(text: &[u8], first: Range<usize>) -> usize {
+    let goes_on = first.len() <= LONGEST_LINE && !text[..first.end].ends_with(b"=");
+    last_stretch(text, first.end).filter(|_| goes_on).map_or(first.end, |last| cut_end(text, last))
 }
 
 /// The end of a key with no last line. A short piece on the next line belongs to it, unless it is a word.
@@ -145,6 +196,7 @@ fn plain_body(shown: &str, in_diff: bool) -> String {
         let line = line.trim_end();
         let header = HEADERS.iter().find_map(|header| line.find(header));
         // What follows a closing quote joins the strings of a program.
+        let is_quoted = line.contains(['"', '\'']);
         let line =
             line.rsplit_once(['"', '\'']).filter(|(_, after)| after.len() < 4).map_or(line, |(before, _)| before);
         let data = &line[line.trim_end_matches(|letter: char| letter.is_ascii() && in_body(&(letter as u8))).len()..];
@@ -154,7 +206,7 @@ fn plain_body(shown: &str, in_diff: bool) -> String {
             Some(header) => plain.push_str(header),
             None if !is_line_number => plain.push_str(data),
             // Only headers, or a PGP key's first line, are followed by an empty line.
-            None if plain.lines().all(|line| line.contains(": ")) && !line.contains(['"', '\'']) => {}
+            None if plain.lines().all(|line| line.contains(": ")) && !is_quoted => {}
             None => continue,
         }
         plain.push('\n');

@@ -57,7 +57,14 @@ impl<'a> Reader<'a> {
         if walk.reach > keyword.start + LONG_READ {
             self.long_reads.push((index, walk.reach));
         }
-        self.matches.extend(found);
+        if let Some(mut found) = found {
+            // A key that is part of one with armour has been read already.
+            if rule.row.wraps && keyword.start >= self.keys_read_to {
+                found.finding.span.end = private_key::wrapped_end(self.text.as_bytes(), found.finding.span.clone());
+                self.long_reads.push((index, found.finding.span.end));
+            }
+            self.matches.push(found);
+        }
     }
 
     pub fn private_key_at(&mut self, keyword: Range<usize>) {

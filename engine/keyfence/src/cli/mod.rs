@@ -3,6 +3,8 @@
 mod completions;
 mod config;
 pub mod listing;
+mod rules;
+mod scan;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 mod static_libc;
 
@@ -20,6 +22,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find credentials in files, in the standard input or in what is staged
+    Scan(scan::Args),
+    /// List the formats that are recognised, or check them
+    Rules(rules::Args),
     /// Show each setting in effect, and where it came from
     Config(config::Args),
     /// Print a shell's completion script
@@ -29,6 +35,8 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<u8> {
         match self {
+            Self::Scan(args) => scan::run(&args),
+            Self::Rules(args) => rules::run(&args),
             Self::Config(args) => config::run(&args),
             Self::Completions(args) => completions::run(&args),
         }

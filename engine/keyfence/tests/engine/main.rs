@@ -10,6 +10,8 @@ mod completions;
 mod launcher;
 #[cfg(unix)]
 mod release;
+mod rules;
+mod scan;
 
 use testkit::World;
 

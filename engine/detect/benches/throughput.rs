@@ -1,0 +1,41 @@
+//! How fast a text is scanned: `cargo bench -p detect -- FILE…`.
+//!
+//! With no file, it times each rule's keyword repeated without end, at two sizes, to show any that is not linear.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use detect::{Detector, Source};
+
+/// The best of a few rounds, in megabytes a second.
+fn speed(text: &str, rounds: usize) -> f64 {
+    let seconds = (0..rounds).map(|_| {
+        let start = Instant::now();
+        black_box(Detector::default().scan(black_box(text), Source::Output));
+        start.elapsed().as_secs_f64()
+    });
+    text.len() as f64 / 1e6 / seconds.fold(f64::MAX, f64::min)
+}
+
+fn main() -> std::io::Result<()> {
+    let files: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    for file in &files {
+        println!("{:6.0} MB/s  {file}", speed(&String::from_utf8_lossy(&std::fs::read(file)?), 15));
+    }
+    if files.is_empty() {
+        let (detector, rng, mut rows) = (Detector::default(), &mut fastrand::Rng::with_seed(1), Vec::new());
+        for rule in detector.rules() {
+            let text = rule.example(rng).text;
+            for len in [4, 8, 14, 32, text.len() - 1, text.len()] {
+                let part = &text[..len.min(text.len())];
+                let [small, large] = [8_000, 128_000].map(|size| speed(&part.repeat(size / part.len() + 1), 2));
+                rows.push((large, small, rule.id(), part.len()));
+            }
+        }
+        rows.sort_by(|left, right| left.0.total_cmp(&right.0));
+        for (large, small, id, len) in rows.into_iter().take(20) {
+            println!("{large:6.1} MB/s on 128 KB, {small:6.1} on 8 KB: the first {len} bytes of an example of {id}");
+        }
+    }
+    Ok(())
+}
