@@ -37,14 +37,19 @@ fn ends_in_escape(before: &[u8]) -> bool {
     }
 }
 
-/// Whether base64 runs up to here. A path or a name has its capitals and digits far apart.
+/// Whether base64 runs up to here, perhaps from the line before. A path or a name changes case less often.
 fn ends_in_blob(before: &[u8]) -> bool {
-    before.last_chunk::<BLOB>().is_some_and(|tail| {
-        let count = |test: fn(&u8) -> bool| tail.iter().filter(|byte| test(byte)).count();
-        tail.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/_-".contains(byte))
-            && count(u8::is_ascii_uppercase) >= 3
-            && count(u8::is_ascii_lowercase) >= 3
-            && count(u8::is_ascii_alphanumeric) >= BLOB - 4
-            && tail.chunk_by(|left, right| left.is_ascii_lowercase() == right.is_ascii_lowercase()).count() >= 6
-    })
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/_-".contains(byte);
+    // A line of a diff, or of a list, starts with a sign.
+    if !matches!(before, [.., earlier, last] if is_digit(earlier) && is_digit(last)) {
+        return false;
+    }
+    let reach = &before[before.len().saturating_sub(BLOB + 2)..];
+    let tail: Vec<u8> = reach.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect();
+    let count = |test: fn(&u8) -> bool| tail.iter().filter(|byte| test(byte)).count();
+    tail.iter().all(is_digit)
+        && count(u8::is_ascii_uppercase) >= 3
+        && count(u8::is_ascii_lowercase) >= 3
+        && count(u8::is_ascii_alphanumeric) >= BLOB - 3
+        && tail.chunk_by(|left, right| left.is_ascii_lowercase() == right.is_ascii_lowercase()).count() >= 6
 }

@@ -1,5 +1,7 @@
 //! Formats, private keys and encodings, through the detector's public face.
 
+#![cfg(test)]
+
 mod encodings;
 mod private_keys;
 mod rules;
