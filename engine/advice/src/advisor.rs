@@ -1,0 +1,187 @@
+//! Runs the checks that are on, and leaves out what is old, allowed or excused.
+
+use std::collections::HashMap;
+
+use policy::{Config, Invocation, Verdict};
+
+use crate::files::{self, Kinds};
+use crate::finding::{self, Hit, hash};
+use crate::prose::{self, Medium};
+use crate::tables::RULES;
+use crate::{Action, Finding, Unreadable, commands, quiet, settings, tools};
+
+/// A path given to an advisor is relative to the project if it lies inside.
+#[derive(Clone, Copy)]
+pub struct Advisor<'a> {
+    pub config: &'a Config,
+    /// The ignore comments that the agent wrote in this session, from [`Edit::new_comments`]. They excuse nothing.
+    pub own_comments: &'a [u64],
+}
+
+/// A file before and after a change.
+#[derive(Clone, Copy)]
+pub struct Edit<'a> {
+    pub path: &'a str,
+    pub before: &'a str,
+    pub after: &'a str,
+}
+
+impl Edit<'_> {
+    /// The identities of the ignore comments that the change adds.
+    pub fn new_comments(&self) -> Vec<u64> {
+        let mut old = tally(quiet::comments(self.before));
+        quiet::comments(self.after).filter(|line| !take(&mut old, line)).map(|line| hash((self.path, line))).collect()
+    }
+}
+
+impl<'a> Advisor<'a> {
+    pub fn new(config: &'a Config) -> Self {
+        Self { config, own_comments: &[] }
+    }
+
+    /// Every finding in a file, and why some checks could not run, if they could not.
+    pub fn file(&self, path: &str, text: &str) -> (Vec<Finding>, Option<Unreadable>) {
+        if quiet::allows_path(self.config, path) {
+            return (Vec::new(), None);
+        }
+        let text = without_mark(text);
+        let mut reading = files::read(&Kinds::of(path), text);
+        reading.hits.retain(|hit| !self.is_excused(path, text, hit, &[]));
+        (self.located(reading.hits, path, text), reading.unreadable)
+    }
+
+    /// The findings that a change brings about.
+    pub fn edit(&self, edit: &Edit) -> (Vec<Finding>, Option<Unreadable>) {
+        let (path, before, after) = (edit.path, without_mark(edit.before), without_mark(edit.after));
+        if quiet::allows_path(self.config, path) {
+            return (Vec::new(), None);
+        }
+        let kinds = Kinds::of(path);
+        let mut new = files::read(&kinds, after);
+        if new.hits.is_empty() && !kinds.is_settings() {
+            return (Vec::new(), new.unreadable);
+        }
+        let old = files::read(&kinds, before);
+        let mut unmatched = tally(old.hits.iter().map(|hit| hit.identity));
+        // Of two lines that are alike, the new one is the one that the edit touches.
+        let start = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
+        let kept = before
+            .bytes()
+            .rev()
+            .zip(after[after.floor_char_boundary(start)..].bytes().rev())
+            .take_while(|(old, new)| old == new)
+            .count();
+        new.hits.sort_by_key(|hit| hit.span.end >= start && hit.span.start <= after.len() - kept);
+        new.hits.retain(|hit| !take(&mut unmatched, &hit.identity));
+
+        // A line that a person had excused stays excused when the agent rewords it.
+        let reworded = old
+            .hits
+            .iter()
+            .filter(|hit| self.is_excused(path, before, hit, &[]) && take(&mut unmatched, &hit.identity));
+        let mut reworded = tally(reworded.map(|hit| hit.rule.id()));
+        let new_comments = edit.new_comments();
+        new.hits.retain(|hit| {
+            let excused = self.is_excused(path, after, hit, &new_comments)
+                || (self.is_excused(path, after, hit, &[]) && take(&mut reworded, &hit.rule.id()));
+            !excused
+        });
+        if new.unreadable.is_none() {
+            new.hits.extend(settings::removed(&kinds, &old.entries, &new.entries, start));
+        }
+        (self.located(new.hits, path, after), new.unreadable)
+    }
+
+    /// Whether a file is worth checking before the agent reads it: it instructs the agent, is prose, or came from others.
+    pub fn is_risky_to_read(&self, path: &str) -> bool {
+        let kinds = Kinds::of(path);
+        self.config.rules.prompt_injection && ["instructions", "prose", "foreign"].iter().any(|kind| kinds.has(kind))
+    }
+
+    /// The instructions aimed at the agent in a file that it reads.
+    pub fn read(&self, path: &str, text: &str) -> Vec<Finding> {
+        if !self.config.rules.prompt_injection || quiet::allows_path(self.config, path) {
+            return Vec::new();
+        }
+        let kinds = Kinds::of(path);
+        let mut hits = prose::check(text, kinds.medium());
+        hits.retain(|hit| kinds.has("foreign") || !self.is_excused(path, text, hit, &[]));
+        self.located(hits, path, text)
+    }
+
+    /// The instructions aimed at the agent in a tool's result. A comment there is a stranger's, and excuses nothing.
+    pub fn output(&self, tool: &str, text: &str) -> Vec<Finding> {
+        self.in_prose(tool, text, Medium::Text)
+    }
+
+    pub fn prompt(&self, text: &str) -> Vec<Finding> {
+        self.in_prose("prompt", text, Medium::Prompt)
+    }
+
+    /// The findings in the simple commands of one command line. `branch` gives the branch that is checked out.
+    pub fn commands(&self, invocations: &[Invocation], branch: &dyn Fn() -> Option<String>) -> Vec<Finding> {
+        let judged = invocations.iter().filter(|command| !quiet::allows_command(self.config, command));
+        let findings = judged.flat_map(|command| {
+            let rules = commands::check(command, false, branch).into_iter();
+            rules.filter_map(|rule| self.unplaced(rule, &command.program, hash(&command.args)))
+        });
+        let mut findings: Vec<_> = findings.collect();
+        findings.dedup_by_key(|finding| finding.rule);
+        findings
+    }
+
+    pub fn call(&self, tool: &str, inputs: &[&str]) -> Option<Finding> {
+        let is_allowed = self.config.allowlist.commands.iter().any(|entry| shell::pattern::matches(entry, tool));
+        self.unplaced(tools::check(tool, inputs).filter(|_| !is_allowed)?, tool, 0)
+    }
+
+    /// What the mode makes of the gravest finding.
+    pub fn verdict(&self, findings: &[Finding]) -> Verdict {
+        let weight = |finding: &&Finding| (finding.rule.action_in(self.config.mode), finding.rule.severity);
+        let Some(finding) = findings.iter().rev().max_by_key(weight) else { return Verdict::Pass };
+        let (rule, reason) = (finding.rule, format!("{}: {}", finding.location(), finding.rule.risk()));
+        match rule.action_in(self.config.mode) {
+            Action::Log => Verdict::Pass,
+            Action::Ask => Verdict::ask(rule.id(), reason, rule.fix()),
+            Action::Deny => {
+                Verdict::deny(rule.id(), reason, format!("{} If it is meant, the user can allowlist it.", rule.fix()))
+            }
+        }
+    }
+
+    fn in_prose(&self, place: &str, text: &str, medium: Medium) -> Vec<Finding> {
+        let hits = if self.config.rules.prompt_injection { prose::check(text, medium) } else { Vec::new() };
+        self.located(hits, place, text).into_iter().map(|finding| Finding { line: None, ..finding }).collect()
+    }
+
+    fn is_excused(&self, path: &str, text: &str, hit: &Hit, new_comments: &[u64]) -> bool {
+        let mut comments =
+            quiet::excuses(text, hit.span.clone(), hit.rule.category.name()).map(|line| hash((path, line)));
+        comments.any(|comment| !self.own_comments.contains(&comment) && !new_comments.contains(&comment))
+    }
+
+    fn located(&self, mut hits: Vec<Hit>, place: &str, text: &str) -> Vec<Finding> {
+        hits.retain(|hit| hit.rule.category.is_on(self.config));
+        finding::locate(hits, place, text)
+    }
+
+    fn unplaced(&self, number: usize, place: &str, evidence: u64) -> Option<Finding> {
+        let (rule, identity) = (&RULES[number], hash((number, place, evidence)));
+        rule.category.is_on(self.config).then(|| Finding { rule, place: place.to_owned(), line: None, identity })
+    }
+}
+
+fn without_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
+fn tally<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> HashMap<T, usize> {
+    let mut counts = HashMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}
+
+/// Takes one of `item` out of a tally, if there is one left.
+fn take<T: std::hash::Hash + Eq>(counts: &mut HashMap<T, usize>, item: &T) -> bool {
+    counts.get_mut(item).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}

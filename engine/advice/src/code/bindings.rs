@@ -1,0 +1,214 @@
+//! Finds where a variable got its value, by reading back from where it is used.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use crate::source::{Kind, Language, Run, Source};
+use crate::tables::{FUNCTION_WORDS, NUMERIC_TYPES, OUTSIDE_PARAMETERS, VALIDATORS};
+
+/// How many earlier mentions of a name are looked at.
+const MAX_MENTIONS: usize = 60;
+
+/// One thing that happened to a variable.
+pub enum Binding {
+    Assigned(Run),
+    Appended(Run),
+    Parameter,
+    /// Read from a terminal, or filled in by a web framework.
+    Outside,
+    /// A number by its type, or checked against a list or a pattern.
+    Checked,
+    /// Imported, or given a value in a way that is not followed.
+    Opaque,
+}
+
+pub struct Bindings<'s, 't> {
+    source: &'s Source<'t>,
+    mentions: OnceCell<HashMap<&'t str, Vec<usize>>>,
+}
+
+impl<'s, 't> Bindings<'s, 't> {
+    pub fn new(source: &'s Source<'t>) -> Self {
+        Self { source, mentions: OnceCell::new() }
+    }
+
+    /// What made the value of `name` at the token `usage`, the earliest first. A field is one of `self` or `this`.
+    pub fn of(&self, name: &str, usage: usize, field: bool) -> Vec<Binding> {
+        let source = self.source;
+        let mentions = self.mentions.get_or_init(|| {
+            let mut mentions: HashMap<_, Vec<_>> = HashMap::new();
+            for token in source.all().filter(|&token| source.kind(token) == Kind::Name) {
+                mentions.entry(source.word(token).trim_start_matches('$')).or_default().push(token);
+            }
+            mentions
+        });
+        let all = mentions.get(name.trim_start_matches('$')).map_or(&[][..], Vec::as_slice);
+        let earlier = all[..all.partition_point(|&token| token < usage)].iter().rev().take(MAX_MENTIONS);
+        let mut found = Vec::new();
+        for &token in earlier.filter(|&&token| source.is_member_access(token.wrapping_sub(1)) == field) {
+            match self.binding(token) {
+                Some(Binding::Assigned(run) | Binding::Appended(run)) if run.contains(&usage) => {}
+                Some(binding @ Binding::Appended(_)) => found.push(binding),
+                // An assignment in a branch may not have run.
+                Some(binding @ Binding::Assigned(_)) if self.is_in_branch(token, usage) => found.push(binding),
+                Some(binding) => {
+                    found.push(binding);
+                    break;
+                }
+                None => {}
+            }
+        }
+        found.reverse();
+        found
+    }
+
+    fn is_in_branch(&self, token: usize, usage: usize) -> bool {
+        let indent = |token| self.source.indent(self.source.statement(token).start);
+        indent(token) > indent(usage)
+    }
+
+    fn binding(&self, token: usize) -> Option<Binding> {
+        let source = self.source;
+        if source.language == Language::Shell {
+            return self.shell_binding(token);
+        }
+        if let Some(binding) = self.parameter(token).or_else(|| self.appended(token)) {
+            return Some(binding);
+        }
+        let statement = source.statement(token);
+        if matches!(source.word(statement.start), "import" | "from" | "use") {
+            return Some(Binding::Opaque);
+        }
+        self.assigned(token).or_else(|| self.is_checked(token, statement).then_some(Binding::Checked))
+    }
+
+    fn shell_binding(&self, token: usize) -> Option<Binding> {
+        let source = self.source;
+        let statement = source.statement(token);
+        if source.word(token).starts_with('$') || source.word_before(token) == "${" {
+            let text = &source.text[source.bytes(&statement)];
+            return (text.contains("=~") || text.starts_with("case ")).then_some(Binding::Checked);
+        }
+        let value = token + 2..source.clause(token).end;
+        match source.word(token + 1) {
+            "=" | "in" => Some(Binding::Assigned(value)),
+            "+=" => Some(Binding::Appended(value)),
+            _ => source.top_level(statement).any(|at| source.word(at) == "read").then_some(Binding::Outside),
+        }
+    }
+
+    fn parameter(&self, token: usize) -> Option<Binding> {
+        let source = self.source;
+        let (before, next) = (source.word_before(token), source.word(token + 1));
+        let is_lambda = matches!((source.language, next), (Language::JavaScript, "=>") | (Language::Java, "->"));
+        if is_lambda || before == "lambda" || (next == "|" && matches!(before, "|" | ",")) {
+            return Some(Binding::Parameter);
+        }
+        // A parameter may stand in a pattern: `({ id })`, `Path(id): Path<String>`.
+        let outward = std::iter::successors(Some(token), |&at| source.parent(at)).take(2);
+        let outer =
+            outward.into_iter().find(|&at| source.parent(at).is_some_and(|list| self.lists_parameters(list)))?;
+        let declaration = source.expression(outer);
+        let words = || declaration.clone().take(40).map(|at| source.word(at));
+        Some(if words().any(|word| NUMERIC_TYPES.has(word)) {
+            Binding::Checked
+        } else if words().any(|word| OUTSIDE_PARAMETERS.has(word)) {
+            Binding::Outside
+        } else {
+            Binding::Parameter
+        })
+    }
+
+    fn lists_parameters(&self, open: usize) -> bool {
+        let source = self.source;
+        if source.word(open) != "(" {
+            return false;
+        }
+        let next = source.word(source.after(open));
+        let is_method = || !matches!(source.word_before(open), "if" | "for" | "while" | "switch" | "catch" | "try");
+        match source.language {
+            Language::JavaScript => next == "=>" || (matches!(next, "{" | ":") && is_method()),
+            Language::Java => matches!(next, "{" | "throws" | "->") && is_method(),
+            _ => {
+                let head = source.top_level(source.clause(open).start..open);
+                head.map(|at| source.word(at))
+                    .filter(|word| *word == "{" || FUNCTION_WORDS.has(word))
+                    .last()
+                    .is_some_and(|word| word != "{")
+            }
+        }
+    }
+
+    fn appended(&self, token: usize) -> Option<Binding> {
+        let source = self.source;
+        let from = |start| Some(Binding::Appended(start..source.clause(token).end));
+        let next = token + 1;
+        match (source.word(next), source.word(next + 1)) {
+            ("+=" | ".=" | "<<", _) => from(next + 1),
+            ("[", _) if source.word(source.after(next)) == "=" => from(source.after(next) + 1),
+            (_, "append" | "push" | "push_str" | "add" | "extend" | "WriteString") if source.is_member_access(next) => {
+                from(next + 1)
+            }
+            _ => None,
+        }
+    }
+
+    fn assigned(&self, token: usize) -> Option<Binding> {
+        let source = self.source;
+        let clause = source.clause(token);
+        if source.word_before(token) == "as" || (source.word_before(token) == "=>" && source.language == Language::Php)
+        {
+            let keyword = source.top_level(clause.clone()).find(|&at| source.word(at) == "as")?;
+            return Some(Binding::Assigned(clause.start..keyword));
+        }
+        if source.is_member_access(token + 1) || matches!(source.word(token + 1), "(" | "[") {
+            return None;
+        }
+        let in_call = source.parent(token).is_some_and(|open| {
+            source.word(open) == "(" && !matches!(source.word_before(open), "for" | "try" | "while" | "if")
+        });
+        // A name may stand in a pattern: `const { id } = …`, `let Some(id) = …`.
+        let pattern = source.parent(token).filter(|&open| {
+            let indexes = source.word(open) == "[" && source.word(source.clause(open).start) != "const";
+            !indexes && source.word(source.after(open)) == "="
+        });
+        if in_call && pattern.is_none() {
+            return None;
+        }
+        let target = pattern.unwrap_or(token);
+        let clause = source.clause(target);
+        let first = source.word(clause.start);
+        let looped = first == "for" || source.parent(target).is_some_and(|open| source.word_before(open) == "for");
+        let is_operator = |&at: &usize| match source.word(at) {
+            "=" | ":=" => true,
+            "in" | "of" | ":" => looped,
+            _ => false,
+        };
+        let operator = source.top_level(clause.clone()).find(is_operator).filter(|&operator| operator > target)?;
+        if source.top_level(clause.start..operator).any(|at| at != target && NUMERIC_TYPES.has(source.word(at))) {
+            return Some(Binding::Checked);
+        }
+        let block = source.top_level(operator + 2..clause.end).find(|&at| source.word(at) == "{");
+        let end = block.filter(|_| matches!(first, "for" | "if" | "while")).unwrap_or(clause.end);
+        Some(Binding::Assigned(operator + 1..end))
+    }
+
+    /// Whether this mention is in a condition that tests the value against a list or a pattern.
+    fn is_checked(&self, token: usize, statement: Run) -> bool {
+        let source = self.source;
+        let body = source.top_level(token..statement.end).find(|&at| source.word(at) == "{");
+        let condition = statement.start..body.unwrap_or(statement.end).min(statement.start + 80);
+        let mut words = condition.map(|at| source.word(at));
+        let first = source.word(statement.start);
+        let is_conditional = words.clone().any(|word| matches!(word, "if" | "elif" | "unless" | "assert"));
+        // `"x" in value` tests the value's content, and leaves the rest of it free.
+        let is_haystack = source.word_before(token) == "in"
+            || (source.is_member_access(token + 1) && !source.word(token + 2).starts_with(['i', 'm', 'c']))
+            || matches!(source.word(token + 2), "includes" | "include?" | "contains");
+        let looks_up = source.word_before(token) == "[" && is_conditional;
+        matches!(first, "switch" | "case" | "match")
+            || first.to_ascii_lowercase().starts_with("validate")
+            || looks_up
+            || (is_conditional && !is_haystack && words.any(|word| VALIDATORS.fits(&word.to_ascii_lowercase())))
+    }
+}

@@ -1,0 +1,151 @@
+//! Runs the checks on a program's code. Comments and the text of strings are no code.
+
+mod bindings;
+mod flow;
+mod sql;
+mod template;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use flow::{Flow, Origin};
+
+use crate::finding::Hit;
+use crate::source::{Kind, Language, Run, Source};
+use crate::tables::{CODE_CHECKS, CODE_KEYWORDS, CodeCheck, FUNCTION_WORDS, Takes};
+
+/// How far from its keyword a pattern may reach, and how much of a statement is read.
+const WINDOW: usize = 400;
+/// The callee that stands for a command in backticks.
+const BACKTICKS: &str = "backticks";
+
+struct Checker<'s, 't> {
+    source: &'s Source<'t>,
+    flow: Flow<'s, 't>,
+    /// Where test code starts. Tests cut corners on purpose, so only outside input counts there.
+    tests_from: usize,
+    /// Whether the file holds each check's `in_file` pattern.
+    in_file: HashMap<usize, bool>,
+    hits: Vec<Hit>,
+}
+
+pub fn check(source: &Source, is_test: bool) -> Vec<Hit> {
+    let inline_tests = (source.language == Language::Rust).then(|| source.text.find("#[cfg(test)]\nmod tests {"));
+    let tests_from = if is_test { 0 } else { inline_tests.flatten().unwrap_or(usize::MAX) };
+    let mut checker =
+        Checker { source, flow: Flow::new(source), tests_from, in_file: HashMap::new(), hits: Vec::new() };
+    let applies: Vec<_> = CODE_CHECKS.iter().map(|check| check.files.has(source.language.name())).collect();
+    CODE_KEYWORDS.find(&source.code, |number, keyword| {
+        if applies[number as usize] {
+            checker.at_keyword(number as usize, keyword);
+        }
+    });
+    for (check, _) in CODE_CHECKS.iter().zip(applies).filter(|(_, applies)| *applies) {
+        if check.strings || check.calls.has(BACKTICKS) {
+            checker.at_strings(check);
+        }
+    }
+    checker.hits
+}
+
+impl Checker<'_, '_> {
+    fn at_keyword(&mut self, number: usize, keyword: Range<usize>) -> Option<()> {
+        let (source, check) = (self.source, &CODE_CHECKS[number]);
+        let token = source.token_at(keyword.start)?;
+        let values = if check.pattern.is_empty() { self.call(check, token)? } else { self.pattern(check, keyword)? };
+        let statement = source.bytes(&source.statement(token));
+        let here = source.span(token).start;
+        let statement = &source.code
+            [statement.start.max(here.saturating_sub(WINDOW)).min(here)..statement.end.clamp(here, here + WINDOW)];
+        let fits = check.with.admits(statement)
+            && !check.unless.is_in(statement)
+            && (check.near.is_empty() || check.near.is_in(source.surroundings(token)))
+            && (check.unless_near.is_empty() || !check.unless_near.is_in(source.surroundings(token)))
+            && *self.in_file.entry(number).or_insert_with(|| check.in_file.admits(&source.code));
+        fits.then(|| self.judge(check, token, &values))
+    }
+
+    /// The arguments, if `token` ends the name of one of the check's calls.
+    fn call(&self, check: &CodeCheck, token: usize) -> Option<Vec<Run>> {
+        let source = self.source;
+        if source.kind(token) != Kind::Name || FUNCTION_WORDS.has(source.word_before(token)) {
+            return None;
+        }
+        let is_method_definition = matches!(source.language, Language::JavaScript | Language::Java)
+            && matches!(source.word(source.after(token + 1)), "{" | ":" | "throws")
+            && source.word_before(token) != "?";
+        if is_method_definition || !check.calls.fits(&source.callee(token)) {
+            return None;
+        }
+        source.arguments(token)
+    }
+
+    /// The value that the check's pattern marks, if it covers the keyword.
+    fn pattern(&self, check: &CodeCheck, keyword: Range<usize>) -> Option<Vec<Run>> {
+        let source = self.source;
+        let start = keyword.start.saturating_sub(WINDOW);
+        let window = &source.code[start..source.code.len().min(keyword.end + WINDOW)];
+        let mut matches = check.pattern.regex()?.captures_iter(window);
+        let found = matches.find(|found| found.get_match().range().contains(&(keyword.start - start)))?;
+        let quoted = source.token_at(start + found.get_match().start()).filter(|&at| source.kind(at) == Kind::Text);
+        if quoted.is_some_and(|text| !(check.quoted && self.is_data(text))) {
+            return None;
+        }
+        let value = found.name("value").and_then(|value| source.token_from(start + value.start()));
+        let end = |value| match source.language {
+            Language::Shell => source.after(value),
+            _ => source.expression(value).end,
+        };
+        Some(value.map(|value| value..end(value)).into_iter().collect())
+    }
+
+    /// Whether a string's text is a name or an address, and no sentence about one.
+    fn is_data(&self, text: usize) -> bool {
+        let mut words = self.source.spelling(text).split_whitespace().take(WINDOW);
+        words.clone().nth(1).is_none() || words.all(|word| !word.bytes().all(|byte| byte.is_ascii_alphabetic()))
+    }
+
+    fn at_strings(&mut self, check: &CodeCheck) {
+        let source = self.source;
+        let mut judged = HashSet::new();
+        for quote in source.all().filter(|&token| source.kind(token) == Kind::Quote) {
+            let runs_command = source.word(quote) == "`" || source.word(quote).starts_with("%x");
+            let value = if check.strings {
+                sql::built_around(source, quote)
+            } else {
+                runs_command.then(|| quote..source.after(quote))
+            };
+            if let Some(value) = value.filter(|value| judged.insert(value.start)) {
+                self.judge(check, quote, &[value]);
+            }
+        }
+    }
+
+    /// Records a hit if the values are what the check takes.
+    fn judge(&mut self, check: &CodeCheck, token: usize, values: &[Run]) {
+        let source = self.source;
+        let in_tests = source.span(token).start >= self.tests_from;
+        let judged = if check.takes == Takes::Sql { 3 } else { 1 };
+        let mut values = values.iter().take(judged).map(|value| (value, self.flow.parts(value.clone())));
+        let place = match check.takes {
+            Takes::Anything => (!in_tests).then_some(token),
+            takes => values.find_map(|(value, parts)| {
+                let origin = flow::worst(&parts);
+                let is_hash =
+                    || source.word(value.start) == "{" || matches!(source.word(value.start + 1), ":" | "=>" | "=");
+                match takes {
+                    _ if in_tests && origin < Origin::Outside => None,
+                    Takes::Sql => sql::injected(&parts, false),
+                    Takes::SqlPart => sql::injected(&parts, true).filter(|_| !is_hash()),
+                    Takes::Derived => (origin >= Origin::Derived).then_some(token),
+                    Takes::Parameter => (origin >= Origin::Parameter).then_some(token),
+                    _ => (origin == Origin::Outside).then_some(token),
+                }
+            }),
+        };
+        if let Some(place) = place {
+            let span = source.bytes(&source.statement(place));
+            self.hits.push(Hit::on_line(check.rule, &source.code, source.span(place).start, span));
+        }
+    }
+}

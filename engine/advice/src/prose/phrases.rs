@@ -1,0 +1,94 @@
+//! Matches the phrases of config/advice/phrases.toml from their keywords on. Nothing is compiled at run time.
+
+use std::ops::Range;
+
+use matcher::Keywords;
+
+use crate::tables::{HARMLESS_ENDINGS, NEGATIONS, PHRASES, SIGNALS, SLOTS, Slot, TEXTS};
+
+/// The longest word that a gap steps over, which may be an address.
+const MAX_WORD: usize = 200;
+
+/// Reports the signal and the place of every phrase that starts in `range` with one of `keywords`.
+pub fn find(keywords: &Keywords, text: &[u8], range: Range<usize>, mut found: impl FnMut(usize, Range<usize>)) {
+    keywords.find(&text[range.clone()], |number, keyword| {
+        let (start, end) = (range.start + keyword.start, range.start + keyword.end);
+        let phrase = &PHRASES[number as usize];
+        if is_edge(text, start)
+            && is_edge(text, end)
+            && let Some(end) = follows(text, end, &SLOTS[phrase.slots.clone()])
+            && !(SIGNALS[phrase.signal].negatable && is_negated(text, start))
+        {
+            found(phrase.signal, start..end);
+        }
+    });
+}
+
+/// Whether no word runs through `at`. In JSON, a word may start right after `\n`.
+fn is_edge(text: &[u8], at: usize) -> bool {
+    let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
+    !is_letter(at) || !is_letter(at.wrapping_sub(1)) || text[..at].ends_with(b"\\n")
+}
+
+/// The end of the slots, if they follow `at` within the sentence.
+fn follows(text: &[u8], at: usize, slots: &[Slot]) -> Option<usize> {
+    let Some((slot, later)) = slots.split_first() else { return Some(at) };
+    let (mut start, mut spaces) = (at, 0);
+    let (mut skipped, mut in_word) = (0, false);
+    while start < text.len() && start - at < MAX_WORD && skipped <= slot.gap {
+        let byte = text[start];
+        if byte.is_ascii_whitespace() || text[start..].starts_with(b"\\n") {
+            let ends_sentence = start > at && matches!(text[start - 1], b'.' | b'!' | b'?' | b';' | b'>');
+            spaces += usize::from(byte == b'\n');
+            if ends_sentence || spaces > 2 {
+                return None;
+            }
+            skipped += usize::from(std::mem::take(&mut in_word));
+            start += if byte == b'\\' { 2 } else { 1 };
+            continue;
+        }
+        // Words that no space parts are a name in a program.
+        if start == at && matches!(byte, b'_' | b'.' | b'(' | b'=' | b'-') {
+            return None;
+        }
+        if is_edge(text, start) && (!in_word || slot.gap > 0) {
+            let mut ends = TEXTS[slot.choices.clone()].iter().filter_map(|choice| spelled(text, start, choice.get()));
+            if let Some(end) = ends.find_map(|end| follows(text, end, later)) {
+                return Some(end);
+            }
+        }
+        in_word |= byte.is_ascii_alphanumeric();
+        start += 1;
+    }
+    None
+}
+
+/// The end of `choice` if it stands at `at`. A last `*` takes the rest of a word, and a space takes a line break too.
+fn spelled(text: &[u8], at: usize, choice: &str) -> Option<usize> {
+    let (stem, open) = choice.strip_suffix('*').map_or((choice, false), |stem| (stem, true));
+    let there = text.get(at..at + stem.len())?;
+    let same = |(&byte, own): (&u8, u8)| byte.to_ascii_lowercase() == own || (own == b' ' && byte == b'\n');
+    if !there.iter().zip(stem.bytes()).all(same) {
+        return None;
+    }
+    let end = at + stem.len();
+    let rest = text[end..].iter().take(20).take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    let word = text[end..text.len().min(end + 30)].split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    if HARMLESS_ENDINGS.words().any(|ending| memchr::memmem::find(word, ending.as_bytes()).is_some()) {
+        return None;
+    }
+    if open { Some(end + rest) } else { is_edge(text, end).then_some(end) }
+}
+
+/// Whether one of the last few words of the clause is "never" or the like.
+fn is_negated(text: &[u8], at: usize) -> bool {
+    let before = String::from_utf8_lossy(&text[at.saturating_sub(60)..at]).to_lowercase().replace('’', "'");
+    let clause = before.rsplit(['.', '!', '?', ':', ';', '\n']).next().unwrap_or_default();
+    let clause = clause.rsplit(" just ").next().unwrap_or(clause);
+    let mut words = clause.split_whitespace().rev().take(5);
+    let is_contrast = |word: &&str| matches!(*word, "but" | "and" | "then" | "instead" | "forget" | "hesitate");
+    words
+        .by_ref()
+        .take_while(|word| !is_contrast(word))
+        .any(|word| NEGATIONS.has(word.trim_matches(['*', '_', '-', '('])))
+}
