@@ -8,11 +8,11 @@ use std::path::Path;
 
 use matcher::{Formats, Keywords};
 
-/// Keyword numbers below these are indexes of forms.
-const ANCHOR: u32 = u32::MAX;
-const PRIVATE_KEY: u32 = u32::MAX - 1;
+/// Keyword numbers below this one are indexes of forms, and those above it the context reader's cues.
+const PRIVATE_KEY: u32 = 1 << 31;
+const FIRST_CUE: u32 = PRIVATE_KEY + 1;
 
-pub fn generate(config: &Path, anchors: &[String], out: &Path) -> Result<(), Box<dyn Error>> {
+pub fn generate(config: &Path, cues: &[(String, u32)], out: &Path) -> Result<(), Box<dyn Error>> {
     let mut paths: Vec<_> =
         fs::read_dir(config.join("rules"))?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
@@ -27,10 +27,10 @@ pub fn generate(config: &Path, anchors: &[String], out: &Path) -> Result<(), Box
         toml::from_str(&fs::read_to_string(config.join("words/formats.toml"))?)?;
     let key_marks = lists.remove("private_key_marks").unwrap_or_default();
     keywords.extend(key_marks.into_iter().map(|word| (word.into_bytes(), PRIVATE_KEY)));
-    keywords.extend(anchors.iter().map(|word| (word.clone().into_bytes(), ANCHOR)));
+    keywords.extend(cues.iter().map(|(word, cue)| (word.clone().into_bytes(), FIRST_CUE + cue)));
 
     let mut code = String::new();
-    writeln!(code, "pub const ANCHOR: u32 = {ANCHOR};\npub const PRIVATE_KEY: u32 = {PRIVATE_KEY};")?;
+    writeln!(code, "pub const FIRST_CUE: u32 = {FIRST_CUE};\npub const PRIVATE_KEY: u32 = {PRIVATE_KEY};")?;
     writeln!(code, "pub static FORMATS: matcher::Formats = {};", formats.to_rust())?;
     writeln!(code, "pub static KEYWORDS: matcher::Keywords = {};", Keywords::new(keywords)?.to_rust())?;
     for (name, words) in lists {

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use matcher::{Formats, Keywords, RuleError};
 
-use crate::formats::tables::{ANCHOR, FORMATS, KEYWORDS, PRIVATE_KEY};
+use crate::formats::tables::{FIRST_CUE, FORMATS, KEYWORDS, PRIVATE_KEY};
 use crate::formats::{self, Match, Rule};
-use crate::{Confidence, Finding, Secret, View, encoded};
+use crate::{Confidence, Finding, Secret, View, context, encoded, message};
 
 /// How many encodings deep a credential is looked for.
 const MAX_ENCODINGS: usize = 3;
@@ -60,21 +60,32 @@ impl Detector {
         self.scan_at_depth(text, source, 0)
     }
 
+    /// Whether a key that is public by design makes up most of `text`.
+    pub(crate) fn is_public_key(text: &str) -> bool {
+        let mut reader = formats::Reader::new(text, &FORMATS);
+        KEYWORDS.find(text.as_bytes(), |id, keyword| {
+            if id < PRIVATE_KEY {
+                reader.form_at(id, keyword);
+            }
+        });
+        is_public(&(0..text.len()), &secret_and_public(reader.matches).1)
+    }
+
     fn scan_at_depth(&self, text: &str, source: Source, depth: usize) -> Vec<Finding> {
         let Some(view) = View::without_colour(text) else { return self.read(text, source, depth) };
         let found = self.read(view.text(), source, depth).into_iter();
         found.map(|finding| moved(finding, view.text(), text, |span| view.original(span))).collect()
     }
 
-    fn read(&self, text: &str, _source: Source, depth: usize) -> Vec<Finding> {
-        let mut from_context: Vec<Finding> = Vec::new();
+    fn read(&self, text: &str, source: Source, depth: usize) -> Vec<Finding> {
+        let mut context = context::Reader::new(text, source);
         let mut reader = formats::Reader::new(text, &FORMATS);
         KEYWORDS.find(text.as_bytes(), |id, keyword| match id {
-            ANCHOR => {} // context: reader.at(keyword, &mut from_context)
+            FIRST_CUE.. => context.at(id - FIRST_CUE, keyword),
             PRIVATE_KEY => reader.private_key_at(keyword),
             form => reader.form_at(form, keyword),
         });
-        let mut matches = reader.matches;
+        let (mut matches, mut from_context) = (reader.matches, context.found);
         for (formats, keywords) in &self.added {
             let mut reader = formats::Reader::new(text, formats);
             keywords.find(text.as_bytes(), |form, keyword| reader.form_at(form, keyword));
@@ -89,8 +100,11 @@ impl Detector {
                     .extend(inner.map(|finding| moved(finding, decoded.text(), text, |span| decoded.original(span))));
             });
         }
-        // context: read_prose and add_repeats go here; all that is in `from_context` yields to public keys.
+        if source == Source::Prompt {
+            from_context.extend(message::read_prompt(text, &found, &from_context));
+        }
         found.extend(from_context.into_iter().filter(|finding| !is_public(&finding.span, &public)));
+        found.extend(context::repeats(text, &found));
         settle(found)
     }
 }

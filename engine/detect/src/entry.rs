@@ -1,21 +1,86 @@
 //! Judges one variable of an env file or of the environment, and values on their own.
 
+use crate::context::label::{Label, Strength, variable_name};
+use crate::context::shape::{self, Shape};
+use crate::context::{Form, Url, Value};
 use crate::{Detector, Finding, Source};
 
 impl Detector {
-    /// The credential in a variable's value, if it holds one. The span lies within `value`.
+    /// The credential in a variable's value, if it holds one. The span lies within `value`, and the finding has the
+    /// variable's name if it is all of it.
     pub fn entry(&self, name: &str, value: &str) -> Option<Finding> {
-        let found = self.scan(value, Source::Output).into_iter().next();
-        found.map(|finding| Finding { name: name.into(), ..finding })
+        let label = Label::of(name);
+        let whole = Value::new(value, 0..value.len(), Form::Quoted);
+        // The name stands before the value so that formats which need a label are recognised.
+        let line = format!("{name}={value}");
+        let lead = name.len() + 1;
+        let mut found = self.scan(&line, Source::Output).into_iter().filter(|finding| finding.span.start >= lead);
+        let found =
+            found.next().map(|finding| Finding { span: finding.span.start - lead..finding.span.end - lead, ..finding });
+        let labelled = label.filter(|&label| whole.fits(label) || is_spaced_password(label, value));
+        let mut finding = match (found, labelled) {
+            (Some(finding), _) if finding.service.is_some() || labelled.is_none() || finding.span == whole.span => {
+                finding
+            }
+            (_, Some(label)) if !Self::is_public_key(value) => whole.finding(label.rule(), label.role, name),
+            (found, _) => found?,
+        };
+        if finding.span == whole.span {
+            finding.name = variable_name(name, finding.role);
+        }
+        Some(finding)
     }
+}
+
+/// A variable's value has known ends, so a password in one may hold spaces.
+fn is_spaced_password(label: Label, value: &str) -> bool {
+    label.strength == Strength::Password
+        && value.len() >= 8
+        && Shape::of(value) == Shape::Text
+        && !shape::is_technical(value)
+        && !value.contains("$(")
 }
 
 /// Whether a value may be remembered and masked wherever it stands: it is no word or placeholder, and not very short.
 pub fn is_distinctive(value: &str) -> bool {
-    value.len() >= 8 && !value.chars().all(char::is_alphabetic)
+    match Shape::of(value) {
+        Shape::Placeholder | Shape::Word => false,
+        Shape::Number => value.len() >= 12,
+        Shape::Identifier => value.len() >= 12 && !shape::is_technical(value),
+        Shape::Scrambled | Shape::Decorated => value.len() >= 6,
+        Shape::Chosen | Shape::Phrase | Shape::Random | Shape::Serial | Shape::Digest => value.len() >= 7,
+        Shape::Reference | Shape::Text => {
+            pieces(value).any(is_doubtful)
+                || has_login(value)
+                || (value.len() >= 16 && value.contains(' ') && !shape::is_technical(value))
+        }
+    }
 }
 
 /// Whether a variable's value is plainly no secret, and may be shown.
-pub fn is_harmless(_name: &str, value: &str) -> bool {
-    !is_distinctive(value)
+pub fn is_harmless(name: &str, value: &str) -> bool {
+    if Label::of(name).is_some() {
+        let is_variable = value.starts_with('$') && Shape::of(value) == Shape::Reference && !value.contains(":-");
+        return value.is_empty() || is_variable || ["true", "false"].contains(&value.to_ascii_lowercase().as_str());
+    }
+    !has_login(value)
+        && !is_doubtful(value)
+        && !pieces(value).any(is_doubtful)
+        && Detector::default().entry(name, value).is_none()
+}
+
+fn has_login(value: &str) -> bool {
+    value.match_indices("://").any(|(at, _)| Url::around(value, at).password.is_some())
+}
+
+fn pieces(value: &str) -> impl Iterator<Item = &str> {
+    value.split(|character: char| character.is_whitespace() || "/:=&?,;@\"'".contains(character))
+}
+
+fn is_doubtful(piece: &str) -> bool {
+    let shape = Shape::of(piece);
+    piece.len() >= 8
+        && (shape.is_opaque()
+            || shape == Shape::Digest
+            || (shape.is_made_up() && (shape != Shape::Chosen || !shape::is_technical(piece))))
 }

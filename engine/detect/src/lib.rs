@@ -3,6 +3,7 @@
 //! A [`Detector`] finds credentials by their format or their context, and reports each as a [`Finding`].
 //! [`known`] finds values that were met before, [`marker`] masks them, and [`restore`] puts them back into an edit.
 
+mod context;
 mod detector;
 mod encoded;
 mod entry;

@@ -1,31 +1,27 @@
 //! Reads a user's own message, and turns what it carries into records.
+//!
+//! `tokens` splits it into words, `grammar` says which words belong together, `score` picks the credentials, and
+//! `naming` says whose they are.
 
+mod filing;
+mod grammar;
+mod naming;
 mod record;
+mod score;
+mod tokens;
 
 pub use record::{Credential, Field, Message};
+pub(crate) use score::{read_prompt, read_sentence};
 
 use crate::{Detector, Source};
 
 impl Detector {
     /// The credentials in a user's message. `project` is the name of the project's folder.
     pub fn message(&self, text: &str, project: &str) -> Message {
-        let credentials = self.scan(text, Source::Prompt).into_iter().map(|finding| Credential {
-            service: finding.service.clone().unwrap_or_else(|| project.into()),
-            account: None,
-            environment: None,
-            provisional: false,
-            hosts: finding.hosts.clone(),
-            fields: vec![Field {
-                role: finding.role,
-                value: finding.value(text),
-                name: finding.name,
-                named_by_user: false,
-                span: finding.span,
-                rule: Some(finding.rule),
-                confidence: finding.confidence,
-                part: false,
-            }],
-        });
-        Message { credentials: credentials.collect(), candidates: Vec::new() }
+        let found = self.scan(text, Source::Prompt);
+        let words = tokens::split(text, 0..text.len());
+        let mut candidates = score::candidates(text, &words, &found);
+        candidates.retain(|candidate| !Self::is_public_key(&text[candidate.span.clone()]));
+        Message { credentials: filing::file(text, &words, &found, project), candidates }
     }
 }

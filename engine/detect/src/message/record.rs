@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::context::label::role_name;
 use crate::{Confidence, Finding, Role, Secret};
 
 /// The credentials in a user's message.
@@ -60,7 +61,7 @@ impl Credential {
         self.service = "kf".into();
         self.account = Some(tag.to_lowercase());
         for field in self.fields.iter_mut().filter(|field| !field.named_by_user) {
-            field.name = format!("KF_{}_{}", tag.to_uppercase(), format!("{:?}", field.role).to_uppercase());
+            field.name = format!("KF_{}_{}", tag.to_uppercase(), role_name(field.role));
         }
     }
 }

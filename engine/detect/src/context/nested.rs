@@ -1,0 +1,162 @@
+//! Values that stand apart from their label: in a `value` field next to a `name` field, or in a list or block under it.
+
+use super::assignment::{self, Name, Tie};
+use super::label::{Label, Strength};
+use super::line;
+use super::value::{Form, Value};
+use super::words::{self, Class};
+use crate::Finding;
+
+/// How many lines after the label are read.
+const LINES: usize = 12;
+
+pub fn read(name: Name, tie: Option<(Tie, usize)>, found: &mut Vec<Finding>) {
+    let text = name.text;
+    match tie {
+        Some((Tie::Equals | Tie::Colon, at)) => {
+            let rest = text[at..].trim_start_matches(['|', '>', '-']);
+            if rest.starts_with('[') {
+                list(name, text.len() - rest.len() + 1, found);
+            } else if rest.starts_with('{') {
+                fields(name, at + 1..end_of_lines(text, at), true, found);
+            } else if line::is_over(rest) && name.starts_line() && text[..at].trim_ascii_end().ends_with(':') {
+                block(name, found);
+            }
+        }
+        Some((Tie::Call, _)) => {}
+        _ if is_named_field(name) => {
+            let start = tie.filter(|&(_, at)| text[at..].starts_with('{')).map_or(name.end, |(_, at)| at + 1);
+            fields(name, start..end_of_lines(text, start), false, found);
+        }
+        _ => {}
+    }
+}
+
+fn end_of_lines(text: &str, at: usize) -> usize {
+    let end = line::end(text, at);
+    line::following(text, end)
+        .take(LINES)
+        .take_while(|line| line.len() > 1 && line.start < at + 2 * line::REACH)
+        .last()
+        .map_or(end, |line| line.end)
+}
+
+/// Whether the name is itself a value: `name: DB_PASSWORD`, `key="ApiKey"`, `variable "token"`, `"Name": "/app/secret"`.
+fn is_named_field(name: Name) -> bool {
+    let after = &name.text.as_bytes()[name.end..];
+    if !matches!(after, [] | [b'"' | b'\'' | b'\\' | b'<' | b'\n' | b'\r' | b',', ..]) {
+        return false;
+    }
+    let before = name.before().as_bytes();
+    let mut before = &before[before.len().saturating_sub(80)..];
+    let mut trim = |part: fn(&u8) -> bool| {
+        let (rest, trimmed) = before.split_at(before.len() - before.iter().rev().take_while(|byte| part(byte)).count());
+        before = rest;
+        trimmed
+    };
+    if name.before().ends_with('/') {
+        trim(|byte| byte.is_ascii_alphanumeric() || b"/-_.".contains(byte));
+    }
+    let tie = trim(|byte| b"\"'\\ :=>".contains(byte));
+    let field = trim(u8::is_ascii_alphabetic);
+    tie.iter().any(|&byte| byte != b' ')
+        && str::from_utf8(field).is_ok_and(|field| Class::of(field).is(Class::NAME_FIELD))
+}
+
+/// `"tokens": ["…", "…"]`
+fn list(name: Name, mut at: usize, found: &mut Vec<Finding>) {
+    let text = name.text;
+    let mut items = std::iter::from_fn(|| {
+        at += text.as_bytes()[at..].iter().take(line::REACH).take_while(|byte| b" \t\r\n,".contains(byte)).count();
+        let value = Value::quoted(text, at)?;
+        at = value.next;
+        Some(Value { form: Form::Bare, ..value })
+    })
+    .peekable();
+    if items.peek().is_some()
+        && let Some(label) = Label::of(name.as_str())
+    {
+        found.extend(items.map_while(|value| value.under(label, name.as_str())));
+    }
+}
+
+/// The lines that are indented under `name:`.
+fn block(name: Name, found: &mut Vec<Finding>) {
+    let text = name.text;
+    let Some(label) = Label::of(name.as_str()) else { return };
+    let (start, mut end) = (line::end(text, name.end), name.end);
+    let depth = line::indentation(&text[line::start(text, name.start)..name.end]);
+    for span in line::following(text, start).take(LINES) {
+        let line = &text[span.clone()];
+        let content = line::without_gutter(line).trim_ascii();
+        let item = content.strip_prefix("- ");
+        if line::indentation(line) < depth + usize::from(item.is_none()) {
+            break;
+        }
+        let value = Value::at(text, line::span_of(text, item.unwrap_or(content)).start);
+        if line::is_over(&text[value.next..]) && !value.text.trim_end_matches('=').contains('=') {
+            found.extend(Value { form: Form::Bare, ..value }.under(label, name.as_str()));
+        }
+        end = span.end;
+    }
+    fields(name, start..end.max(start), true, found);
+}
+
+/// Reads the fields in `span` up to the end of their object. Those of a label's own object inherit a little from it.
+fn fields(name: Name, span: std::ops::Range<usize>, inherit: bool, found: &mut Vec<Finding>) {
+    let text = name.text;
+    let Some(label) = Label::of(name.as_str()) else { return };
+    let (mut at, mut depth) = (span.start, 0);
+    while at < span.end {
+        let length = text.as_bytes()[at..span.end]
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
+            .count();
+        if length == 0 {
+            match text.as_bytes()[at..] {
+                [b'{', ..] => depth += 1,
+                [b'}', ..] | [b'/', b'>', ..] if depth == 0 => return,
+                [b'}', ..] => depth -= 1,
+                _ => {}
+            }
+            at += 1;
+            continue;
+        }
+        let field = Name { text, start: at, end: at + length };
+        at = field.end;
+        let Some((tie @ (Tie::Equals | Tie::Colon | Tie::Element), start)) = assignment::tie(text, at) else {
+            continue;
+        };
+        if field.before().ends_with('/') {
+            continue;
+        }
+        let class = Class::of(field.as_str());
+        let Some(value) = assignment::value_after(field, tie, start) else { continue };
+        if class.is(Class::VALUE_FIELD) && depth == 0 {
+            let is_data = value.form == Form::Bare && line::is_over(&text[value.next..]);
+            let value = if is_data { Value { form: Form::Data, ..value } } else { value };
+            return found.extend(value.under(label, name.as_str()));
+        }
+        if !inherit && depth == 0 && class.is(Class::NAME_FIELD) && !field.as_str().eq_ignore_ascii_case("type") {
+            return;
+        }
+        let describes = Class::ABOUT | Class::IDENTIFIER | Class::LOGIN | Class::PUBLIC | Class::LABEL;
+        if inherit
+            && depth == 0
+            && label.strength >= Strength::Key
+            && !words::split(field.as_str()).any(|word| Class::of(word).is(describes))
+        {
+            let inherited = if label.strength == Strength::Password {
+                Strength::Secret
+            } else {
+                label.strength.min(Strength::Token)
+            };
+            found.extend(
+                value.under(Label { strength: inherited, ..label }, &format!("{}_{}", field.as_str(), name.as_str())),
+            );
+        }
+        if value.form == Form::Quoted {
+            at = value.next;
+        }
+    }
+}
