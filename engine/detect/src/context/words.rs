@@ -99,7 +99,11 @@ pub fn split(name: &str) -> impl Iterator<Item = &str> {
         let start = at + bytes[at..].iter().position(|byte| byte.is_ascii_uppercase() || is_lower(byte))?;
         let capitals = bytes[start..].iter().take_while(|byte| byte.is_ascii_uppercase()).count();
         at = start + capitals;
-        if capitals > 1 && bytes.get(at).is_some_and(u8::is_ascii_lowercase) {
+        // An accented capital does not end a word in capitals.
+        while at > start && name[at..].starts_with(|letter: char| !letter.is_ascii() && letter.is_uppercase()) {
+            at += name[at..].find(|letter: char| !letter.is_uppercase()).unwrap_or(name.len() - at);
+        }
+        if capitals > 1 && at == start + capitals && bytes.get(at).is_some_and(u8::is_ascii_lowercase) {
             at -= 1;
         } else {
             at += bytes[at..].iter().take_while(|byte| is_lower(byte)).count();
