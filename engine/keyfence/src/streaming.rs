@@ -36,7 +36,6 @@ pub fn for_each_piece<T: Located>(
 }
 
 /// Copies `input` to `output` byte for byte, but for a marker in place of each secret that `find` names.
-#[allow(dead_code)]
 pub fn mask(
     input: impl Read,
     mut output: impl Write,

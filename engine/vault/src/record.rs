@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::numbering::Numbering;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -229,8 +230,16 @@ impl Name {
     }
 }
 
-/// `alias`, or `alias-2` and so on if it is taken.
-pub fn free_alias(alias: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2..).map(|number| format!("{alias}-{number}"));
-    std::iter::once(alias.to_owned()).chain(numbered).find(|alias| !is_taken(alias)).unwrap_or_default()
+/// Gives out aliases that no record has.
+pub struct Aliases(Numbering);
+
+impl Aliases {
+    pub fn of<V>(records: &[Record<V>]) -> Self {
+        Self(Numbering::new('-', records.iter().map(|record| record.alias.clone())))
+    }
+
+    /// `wanted`, or else `wanted-2` and so on.
+    pub fn give(&mut self, wanted: &str) -> String {
+        self.0.give(wanted, |_| false)
+    }
 }

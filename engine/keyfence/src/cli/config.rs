@@ -1,8 +1,7 @@
 //! `keyfence config`: the settings in effect.
 
-use policy::config::Layers;
-
 use super::listing::Listing;
+use crate::fence::{Caller, settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,9 +10,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<u8> {
-    let layers = Layers::default();
+    let caller = Caller::command()?;
+    let layers = settings::load(&caller.places, &caller.project);
     args.listing.print(&layers.settings(), "", ["KEY", "VALUE", "FROM"], |setting| {
         [setting.key.clone(), setting.value.to_string(), setting.source.clone()]
     })?;
-    Ok(0)
+    layers.problems.iter().for_each(|problem| eprintln!("keyfence: {problem}"));
+    Ok(u8::from(!layers.problems.is_empty()))
 }

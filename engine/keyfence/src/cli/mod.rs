@@ -1,12 +1,18 @@
 //! The command line. Each command has a module with its `Args` and a `run` that gives the exit code.
 
+mod allow;
 mod completions;
 mod config;
+mod env;
 pub mod listing;
+mod log;
+pub mod person;
+mod redact;
 mod rules;
 mod scan;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 mod static_libc;
+mod trust;
 
 use std::process::ExitCode;
 
@@ -24,10 +30,21 @@ struct Cli {
 enum Command {
     /// Find credentials in files, in the standard input or in what is staged
     Scan(scan::Args),
+    /// Copy the standard input to the standard output, with its secrets masked
+    Redact(redact::Args),
+    /// Show or change an env file without showing its secrets
+    #[command(subcommand)]
+    Env(env::Args),
+    /// Say that a captured value is no secret
+    Allow(allow::Args),
+    /// Show what was saved, masked, used and stopped
+    Log(log::Args),
     /// List the formats that are recognised, or check them
     Rules(rules::Args),
     /// Show each setting in effect, and where it came from
     Config(config::Args),
+    /// Let this project's .keyfence.json loosen settings, until it changes
+    Trust,
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -36,6 +53,11 @@ impl Command {
     fn run(self) -> anyhow::Result<u8> {
         match self {
             Self::Scan(args) => scan::run(&args),
+            Self::Redact(args) => redact::run(&args),
+            Self::Env(args) => env::run(&args),
+            Self::Allow(args) => allow::run(&args),
+            Self::Log(args) => log::run(&args),
+            Self::Trust => trust::run(),
             Self::Rules(args) => rules::run(&args),
             Self::Config(args) => config::run(&args),
             Self::Completions(args) => completions::run(&args),
@@ -55,7 +77,7 @@ pub fn run() -> ExitCode {
     command.run().unwrap_or_else(|error| report(&error, error_code)).into()
 }
 
-fn report(error: &anyhow::Error, code: u8) -> u8 {
+pub fn report(error: &anyhow::Error, code: u8) -> u8 {
     let cause = error.root_cause().downcast_ref::<std::io::Error>();
     // A reader such as `head` has seen all that it wants.
     if cause.is_none_or(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe) {

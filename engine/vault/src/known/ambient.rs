@@ -1,5 +1,6 @@
 //! Reads the values that stand in the open: in the environment, in env files and in credential files.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use detect::{Detector, Finding, Role, Secret, is_distinctive};
@@ -36,8 +37,11 @@ pub(super) fn in_env_file(detector: &Detector, path: &Path) -> Vec<Found> {
     let Ok(file) = EnvFile::read(path) else { return Vec::new() };
     let (source, assignments) = (Source::EnvFile(path.into()), file.assignments());
     let mut found = Vec::new();
-    // Loaders take the last assignment of a name.
-    for assignment in assignments.iter().rev().filter(|assignment| !assignment.value.expose().is_empty()) {
+    // Loaders take the last assignment of a name, so the earlier ones come after it.
+    let last: HashMap<_, _> = assignments.iter().map(|assignment| (&assignment.name, &assignment.span)).collect();
+    let mut in_order: Vec<_> = assignments.iter().filter(|assignment| !assignment.value.expose().is_empty()).collect();
+    in_order.sort_by_key(|assignment| last.get(&assignment.name) != Some(&&assignment.span));
+    for assignment in in_order {
         let (name, value) = (shell_name(&assignment.name), &assignment.value);
         let Some(finding) = detector.entry(&assignment.name, value.expose()) else {
             let entry = Entry { standing: Standing::Own, source: Some(source.clone()), ..Entry::default() };

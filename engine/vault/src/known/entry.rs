@@ -74,7 +74,7 @@ impl Entry {
     }
 
     /// Whether its name holds against a newcomer's.
-    pub(super) fn is_local(&self) -> bool {
+    pub fn is_local(&self) -> bool {
         self.standing >= Standing::Own
     }
 

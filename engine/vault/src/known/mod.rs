@@ -27,6 +27,7 @@ use crate::stamp::stamp;
 use crate::{Result, Store};
 
 /// Where values stand in the open.
+#[derive(Clone)]
 pub struct Sources {
     pub project: PathBuf,
     pub environment: Vec<(String, String)>,

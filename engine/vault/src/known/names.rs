@@ -1,8 +1,8 @@
 //! Gives each value a shell variable of its own.
 
-use std::collections::{HashMap, HashSet};
-
 use detect::marker::is_variable_name;
+
+use crate::numbering::Numbering;
 
 /// Assigning one of these would change how the shell, or what it starts, behaves.
 const RESERVED: &[&str] = &[
@@ -31,28 +31,23 @@ const RESERVED: &[&str] = &[
     "status",
 ];
 
-#[derive(Default)]
-pub struct Names {
-    given: HashSet<String>,
-    /// The last number tried after each name, so that naming many values takes linear time.
-    numbers: HashMap<String, u32>,
+pub struct Names(Numbering);
+
+impl Default for Names {
+    fn default() -> Self {
+        Self(Numbering::new('_', RESERVED.iter().map(|name| (*name).into())))
+    }
 }
 
 impl Names {
     /// Takes `name` if nobody has it.
     pub fn claim(&mut self, name: &str) -> bool {
-        !RESERVED.contains(&name) && self.given.insert(name.to_owned())
+        self.0.claim(name)
     }
 
     /// Takes `wanted`, or else `wanted_2` and so on.
     pub fn give(&mut self, wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-        let wanted = shell_name(wanted);
-        let mut name = wanted.clone();
-        while is_taken(&name) || !self.claim(&name) {
-            let number = self.numbers.entry(wanted.clone()).and_modify(|number| *number += 1).or_insert(2);
-            name = format!("{wanted}_{number}");
-        }
-        name
+        self.0.give(&shell_name(wanted), is_taken)
     }
 }
 

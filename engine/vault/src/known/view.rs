@@ -119,7 +119,7 @@ impl Merger<'_> {
             let since = if let Source::Gone(since) = entry.source.as_ref()? { *since } else { now };
             let source = Some(Source::Gone(since));
             let lives = entry.is_secret() && entry.watch != Watch::Nowhere && now.duration_since(since) < AFTERLIFE;
-            lives.then(|| Entry { source, standing: Standing::Superseded, holder: None, ..entry })
+            lives.then_some(Entry { source, standing: Standing::Superseded, holder: None, ..entry })
         };
         let mut entries: Vec<_> = old.ids().map(gone).collect();
         let present = self.entries.len() as Id;

@@ -19,7 +19,7 @@ pub use master_key::KeyHome;
 use shelf::Opened;
 pub(crate) use shelf::Shelf;
 
-use crate::{Error, Places, Record, Result, Writer, free_alias, known};
+use crate::{Aliases, Error, Places, Record, Result, Writer, known};
 
 pub struct Store<'p> {
     places: &'p Places,
@@ -159,14 +159,13 @@ fn take_in(records: &mut Vec<Record>, waiting: &[Record]) {
     if waiting.is_empty() {
         return;
     }
-    let mut aliases: HashSet<_> = records.iter().map(|record| record.alias.clone()).collect();
+    let mut aliases = Aliases::of(records);
     // A crash may have come between saving the vault and removing the spare.
     let taken: HashSet<_> = records.iter().map(|record| record.created).collect();
     let is_new =
         |record: &&Record| !taken.contains(&record.created) || !records.iter().any(|own| own.fields == record.fields);
     for mut record in waiting.iter().filter(is_new).cloned().collect::<Vec<_>>() {
-        record.alias = free_alias(&record.alias, |alias| aliases.contains(alias));
-        aliases.insert(record.alias.clone());
+        record.alias = aliases.give(&record.alias);
         records.push(record);
     }
 }

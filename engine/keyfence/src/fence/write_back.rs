@@ -1,0 +1,76 @@
+//! Turns the markers in an edit back into values, for the file that the edit is made to.
+
+use std::path::Path;
+
+use detect::marker::markers;
+use detect::restore::{Elsewhere, Original, RestoreError};
+use policy::Verdict;
+use vault::{Standing, TextFile, git};
+
+use super::sources::is_env_file;
+use super::{Fence, Masker};
+
+/// The text that an edit replaces, or none for the whole file; and its new text.
+pub type Replacement = (Option<String>, String);
+
+impl Fence {
+    /// The edit with its values restored, or why it must not be made. `None` if it holds no marker to restore.
+    pub fn write_back(&self, path: &Path, old: Option<&str>, new: &str) -> Result<Option<Replacement>, Verdict> {
+        if markers(old.unwrap_or_default()).chain(markers(new)).next().is_none() {
+            return Ok(None);
+        }
+        let text = TextFile::read_or_new(path).map_err(|error| {
+            Verdict::deny("write-back", format!("Its markers cannot be restored: {error}."), "Edit around the markers.")
+        })?;
+        // The host matches and writes an edit with plain line feeds.
+        let text = cell_sources(path, &text.text).unwrap_or_else(|| text.text.replace("\r\n", "\n"));
+        let secrets = Masker::new(self).find(&text);
+        match (Original { text: &text, secrets: &secrets }).restore(old, new, |name| self.elsewhere(path, name)) {
+            Ok(restored) => Ok((restored.0.as_deref() != old || restored.1 != new).then_some(restored)),
+            Err(error) => Err(refusal(&error)),
+        }
+    }
+
+    /// Whether this project's captured values may be written to a file.
+    pub fn takes_values(&self, path: &Path) -> bool {
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let is_inside = [path, &real].iter().all(|path| self.is_in_project(path));
+        is_inside && is_env_file(path) && git::ignores(&real) == Some(true)
+    }
+
+    fn is_in_project(&self, path: &Path) -> bool {
+        let is_plain = !path.components().any(|part| part == std::path::Component::ParentDir);
+        is_plain
+            && (path.starts_with(&self.project) || self.project.canonicalize().is_ok_and(|real| path.starts_with(real)))
+    }
+
+    fn elsewhere(&self, path: &Path, name: &str) -> Elsewhere {
+        let Some(entry) = self.known.named(name).filter(vault::Entry::is_secret) else { return Elsewhere::Unknown };
+        let may_be_written = entry.standing == Standing::Own && self.takes_values(path);
+        let value = may_be_written.then(|| self.value_of(&entry).ok()?).flatten();
+        value.map_or(Elsewhere::Forbidden, Elsewhere::Writable)
+    }
+}
+
+/// A notebook is edited by its cells' text, not by the JSON that stores it.
+fn cell_sources(path: &Path, text: &str) -> Option<String> {
+    use serde_json::Value;
+    path.extension().filter(|extension| *extension == "ipynb")?;
+    let notebook: Value = serde_json::from_str(text).ok()?;
+    let source = |cell: &Value| match &cell["source"] {
+        Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
+        whole => whole.as_str().unwrap_or_default().to_owned(),
+    };
+    Some(notebook["cells"].as_array()?.iter().map(source).collect::<Vec<String>>().join("\n"))
+}
+
+fn refusal(error: &RestoreError) -> Verdict {
+    let instead = match error {
+        RestoreError::Spreads(name) => format!(
+            "Have the code read {name} from its environment. `keyfence env set .env {name}='⟨{name}⟩'` stores it in an \
+             env file that git ignores."
+        ),
+        RestoreError::Overwrites(_) => "Read the file again, and keep the markers that it shows.".to_owned(),
+    };
+    Verdict::deny("write-back", format!("T{}.", &error.to_string()[1..]), instead)
+}

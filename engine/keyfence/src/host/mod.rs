@@ -1,0 +1,17 @@
+//! The two adapters between Claude Code and the fence. Only they know its JSON.
+//!
+//! [`hook`] answers one command hook. [`serve`] answers the hooks module for as long as a session lasts. [`shell`] is
+//! the line that the agent's shell runs before each command, and the command that it calls.
+
+pub mod client;
+mod event;
+mod failure;
+pub mod hook;
+mod open_routes;
+mod prompt;
+mod reply;
+mod result;
+pub mod serve;
+mod session;
+pub mod shell;
+mod tool;
