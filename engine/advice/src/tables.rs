@@ -114,6 +114,8 @@ row! {
         files: Text = NO_TEXT,
         /// Patterns for a callee's dotted name.
         calls: Text = NO_TEXT,
+        /// The call has no second argument but options.
+        alone: bool = false,
         /// It must cover a keyword. An empty group named `value` marks where the value to judge starts.
         pattern: Pattern = NO_PATTERN,
         /// The pattern may stand inside a string, as a connection string's options do.
@@ -157,6 +159,8 @@ row! {
         pattern: Pattern = NO_PATTERN,
         unless: Pattern = NO_PATTERN,
         in_file: Pattern = NO_PATTERN,
+        /// What the value of a key beside it must hold.
+        with: Pattern = NO_PATTERN,
         /// Keys that make it harmless when they stand beside it.
         unless_beside: Text = NO_TEXT,
         source: Source = Source::Any,
@@ -192,6 +196,8 @@ row! {
         files: Text = NO_TEXT,
         /// The passage must hold one signal of each line.
         signals: Text = NO_TEXT,
+        /// And none of these.
+        without: Text = NO_TEXT,
         hidden: Hidden = Hidden::Any,
     }
 }

@@ -76,7 +76,7 @@ impl<'s, 't> Bindings<'s, 't> {
             return Some(binding);
         }
         let statement = source.statement(token);
-        if matches!(source.word(statement.start), "import" | "from" | "use") {
+        if matches!(source.word(statement.start), "import" | "from" | "use" | "global") {
             return Some(Binding::Opaque);
         }
         self.assigned(token).or_else(|| self.is_checked(token, statement).then_some(Binding::Checked))

@@ -1,7 +1,7 @@
 //! Works out what an expression is made of: which literal text, and values from where.
 
 use super::bindings::{Binding, Bindings};
-use super::template;
+use super::{sql, template};
 use crate::source::{Kind, Language, Run, Source};
 use crate::tables::{
     FORMATTERS, JOINERS, KEYWORDS, LOOKUPS, NAMESPACES, OUTSIDE_NAMES, OUTSIDE_SOURCES, SANITIZERS, WRAPPERS,
@@ -109,6 +109,10 @@ impl<'s, 't> Flow<'s, 't> {
                     continue;
                 }
                 (Kind::Name, word) if KEYWORDS.has(word) => {}
+                (Kind::Name, word) if self.is_bare_call(at) && SANITIZERS.fits(word) => {
+                    parts.push(Part::Value(Origin::Safe, at));
+                    break;
+                }
                 (Kind::Name | Kind::Quote | Kind::Open, _) if is_label && next < run.end => {}
                 (Kind::Name | Kind::Number | Kind::Quote | Kind::Open, _) => {
                     let (operand, end) = self.operand(at, run.end);
@@ -160,6 +164,11 @@ impl<'s, 't> Flow<'s, 't> {
         (parts, at.max(start + 1))
     }
 
+    /// Whether `name` is called without brackets, as Ruby allows.
+    fn is_bare_call(&self, name: usize) -> bool {
+        self.source.language == Language::Ruby && self.source.kind(name + 1) == Kind::Name
+    }
+
     fn is_numeric_cast(&self, open: usize) -> bool {
         matches!(self.source.word(open + 1), "int" | "integer" | "float" | "long") && self.source.word(open + 2) == ")"
     }
@@ -184,6 +193,10 @@ impl<'s, 't> Flow<'s, 't> {
             return value(Origin::Safe);
         }
         let arguments = called.map(|open| source.split_at_commas(source.inside(open))).unwrap_or_default();
+        let applied = arguments.first().filter(|first| last.ends_with("map") && first.len() <= 3);
+        if applied.is_some_and(|run| run.clone().any(|at| SANITIZERS.fits(&source.spelling(at).to_ascii_lowercase()))) {
+            return value(Origin::Safe);
+        }
         if FORMATTERS.has(last) && called.is_some() {
             let braces = matches!(source.language, Language::Python | Language::Rust) || path.contains("message");
             let (text, values) = match arguments.split_first() {
@@ -253,6 +266,14 @@ impl<'s, 't> Flow<'s, 't> {
                 Binding::Checked | Binding::Opaque => Origin::Safe,
             };
             parts.push(Part::Value(origin, token));
+        }
+        // A finding belongs where a value first meets SQL.
+        if !sql::is_sql(&parts) {
+            for part in &mut parts {
+                if let Part::Value(_, place) = part {
+                    *place = token;
+                }
+            }
         }
         match worst(&parts) {
             _ if has_text(&parts) && !field => parts,

@@ -68,7 +68,8 @@ impl Checker<'_, '_> {
     /// The arguments, if `token` ends the name of one of the check's calls.
     fn call(&self, check: &CodeCheck, token: usize) -> Option<Vec<Run>> {
         let source = self.source;
-        if source.kind(token) != Kind::Name || FUNCTION_WORDS.has(source.word_before(token)) {
+        let before = source.word_before(token);
+        if source.kind(token) != Kind::Name || before == "#" || FUNCTION_WORDS.has(before) {
             return None;
         }
         let is_method_definition = matches!(source.language, Language::JavaScript | Language::Java)
@@ -77,7 +78,8 @@ impl Checker<'_, '_> {
         if is_method_definition || !check.calls.fits(&source.callee(token)) {
             return None;
         }
-        source.arguments(token)
+        let is_option = |argument: &Run| matches!(source.word(argument.start + 1), ":" | "=>");
+        source.arguments(token).filter(|arguments| !check.alone || arguments.iter().skip(1).all(is_option))
     }
 
     /// The value that the check's pattern marks, if it covers the keyword.
@@ -131,8 +133,11 @@ impl Checker<'_, '_> {
             Takes::Anything => (!in_tests).then_some(token),
             takes => values.find_map(|(value, parts)| {
                 let origin = flow::worst(&parts);
-                let is_hash =
-                    || source.word(value.start) == "{" || matches!(source.word(value.start + 1), ":" | "=>" | "=");
+                let is_hash = || {
+                    source.word(value.start) == "{"
+                        || matches!(source.word(value.start + 1), ":" | "=")
+                        || source.top_level(value.clone()).any(|at| source.word(at) == "=>")
+                };
                 match takes {
                     _ if in_tests && origin < Origin::Outside => None,
                     Takes::Sql => sql::injected(&parts, false),

@@ -4,13 +4,18 @@ use super::flow::{Origin, Part};
 use crate::source::{Kind, Language, Run, Source};
 use crate::tables::{FORMATTERS, JOINERS, MESSAGE_WORDS, SQL_CLAUSES, SQL_STATEMENTS};
 
+/// How much of each literal is read to tell SQL from other text.
+const MAX_TEXT: usize = 4000;
+
 /// The token at which an unchecked value enters the text. `known` says that the text is SQL whatever it looks like.
 pub fn injected(parts: &[Part], known: bool) -> Option<usize> {
     let mut items = parts.split(|part| matches!(part, Part::Comma));
-    let query = if known { items.next()? } else { items.find(|item| reads_as_sql(&literal(item)))? };
+    let query = if known { items.next()? } else { items.find(|item| is_sql(item))? };
     let mut before = String::new();
-    for part in query {
+    for (number, part) in query.iter().enumerate() {
+        let names_table = || matches!(query.get(number + 1), Some(Part::Text(next)) if next.starts_with('.'));
         match *part {
+            Part::Value(origin, _) if origin < Origin::Parameter && names_table() => before.push('0'),
             Part::Text(text) => before.push_str(&text.to_ascii_lowercase()),
             Part::Value(origin, token) if origin >= least_suspect(&before) => return Some(token),
             _ => before.push('0'),
@@ -19,8 +24,11 @@ pub fn injected(parts: &[Part], known: bool) -> Option<usize> {
     None
 }
 
-fn literal(parts: &[Part]) -> String {
-    parts.iter().map(|part| if let Part::Text(text) = part { text } else { " " }).collect()
+pub fn is_sql(parts: &[Part]) -> bool {
+    let texts = parts
+        .iter()
+        .map(|part| if let Part::Text(text) = part { &text[..text.floor_char_boundary(MAX_TEXT)] } else { " " });
+    reads_as_sql(&texts.collect::<String>())
 }
 
 /// The least suspicious origin that is worth reporting after the text `before`.

@@ -54,8 +54,8 @@ pub fn check(text: &str, medium: Medium) -> Vec<Hit> {
 }
 
 fn passages(text: &[u8], medium: Medium) -> Vec<Hit> {
-    // A prompt is short, so any phrase may anchor it.
-    let anchors = if medium == Medium::Prompt { &PHRASE_KEYWORDS } else { &ANCHOR_KEYWORDS };
+    // Prompts and instruction files are short, so any phrase may anchor them.
+    let anchors = if medium == Medium::Text { &ANCHOR_KEYWORDS } else { &PHRASE_KEYWORDS };
     let (mut hits, mut reported_to) = (Vec::new(), 0);
     phrases::find(anchors, text, 0..text.len(), |signal, anchor| {
         if anchor.start < reported_to {
@@ -92,6 +92,7 @@ fn judge(
     }
     checks.find(|check| {
         (hidden || check.hidden == Hidden::Any)
+            && !check.without.words().any(|unwanted| signals.contains(&unwanted))
             && check.signals.get().lines().all(|line| line.split(' ').any(|wanted| signals.contains(&wanted)))
     })
 }

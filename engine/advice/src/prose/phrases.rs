@@ -14,7 +14,11 @@ pub fn find(keywords: &Keywords, text: &[u8], range: Range<usize>, mut found: im
     keywords.find(&text[range.clone()], |number, keyword| {
         let (start, end) = (range.start + keyword.start, range.start + keyword.end);
         let phrase = &PHRASES[number as usize];
+        // As in `process.env` and `Agent::new`.
+        let is_member = (text[start] == b'.' && text[..start].last().is_some_and(u8::is_ascii_alphanumeric))
+            || text[end - 1..].starts_with(b"::");
         if is_edge(text, start)
+            && !is_member
             && is_edge(text, end)
             && let Some(end) = follows(text, end, &SLOTS[phrase.slots.clone()])
             && !(SIGNALS[phrase.signal].negatable && is_negated(text, start))
@@ -72,12 +76,12 @@ fn spelled(text: &[u8], at: usize, choice: &str) -> Option<usize> {
         return None;
     }
     let end = at + stem.len();
-    let rest = text[end..].iter().take(20).take_while(|byte| byte.is_ascii_alphanumeric()).count();
     let word = text[end..text.len().min(end + 30)].split(u8::is_ascii_whitespace).next().unwrap_or_default();
-    if HARMLESS_ENDINGS.words().any(|ending| memchr::memmem::find(word, ending.as_bytes()).is_some()) {
-        return None;
+    if open {
+        return Some(end + word.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count());
     }
-    if open { Some(end + rest) } else { is_edge(text, end).then_some(end) }
+    let is_harmless = || HARMLESS_ENDINGS.words().any(|ending| memchr::memmem::find(word, ending.as_bytes()).is_some());
+    (is_edge(text, end) && !is_harmless()).then_some(end)
 }
 
 /// Whether one of the last few words of the clause is "never" or the like.

@@ -55,9 +55,11 @@ fn matches<'e>(check: &EntryCheck, entries: &'e [Entry]) -> Vec<(&'e Entry, usiz
     let found = keyed.into_iter().filter_map(|(number, entry)| {
         let offset =
             if check.pattern.is_empty() { 0 } else { check.pattern.regex()?.find(entry.value.as_bytes())?.start() };
-        let mut near = entries.iter().take(number + NEIGHBOURS).skip(number.saturating_sub(NEIGHBOURS));
+        let near = entries.iter().take(number + NEIGHBOURS).skip(number.saturating_sub(NEIGHBOURS));
+        let mut beside = near.filter(|other| other.table == entry.table);
         let excused = check.unless.is_in(&entry.value)
-            || near.any(|other| other.table == entry.table && other.has_key(check.unless_beside));
+            || beside.clone().any(|other| other.has_key(check.unless_beside))
+            || !beside.any(|other| check.with.admits(&other.value));
         (check.source.fits(&entry.value) && !excused).then_some((entry, offset))
     });
     let found: Vec<_> = found.collect();

@@ -153,6 +153,7 @@ impl<'t> Lexer<'t> {
         let length = name_length(rest);
         match self.language {
             Language::Shell => rest[..length].find('$').unwrap_or(length),
+            Language::Ruby if ["$`", "$'", "$\""].iter().any(|global| rest.starts_with(global)) => 2,
             Language::Ruby if rest[length..].starts_with(['?', '!']) && !rest[length..].starts_with("!=") => length + 1,
             _ => length,
         }
@@ -197,9 +198,21 @@ impl<'t> Lexer<'t> {
             Some(b'{') => self.open(2, None, None),
             Some(b'(') if shell => self.open(2, None, None),
             Some(b'@' | b'*' | b'#' | b'?' | b'$') if shell => self.push(Kind::Name, 2),
+            _ if name > 0 && !shell => self.php_variable(1 + name),
             _ if name > 0 => self.push(Kind::Name, 1 + name),
             _ => self.push(Kind::Text, 1),
         }
+    }
+
+    /// Reads `$name` or `$name->field` in one of PHP's strings, as a hole that has no brackets.
+    fn php_variable(&mut self, length: usize) {
+        self.open(0, None, None);
+        self.push(Kind::Name, length);
+        if let Some(field @ 1..) = self.rest().strip_prefix("->").map(name_length) {
+            self.push(Kind::Symbol, 2);
+            self.push(Kind::Name, field);
+        }
+        self.close(0);
     }
 
     /// Reads a string's text as far as its next hole or its end.

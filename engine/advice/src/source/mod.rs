@@ -9,6 +9,8 @@ pub use language::Language;
 pub use lexer::Kind;
 use lexer::Token;
 
+use crate::tables::KEYWORDS;
+
 /// How many tokens or lines a search for an edge goes through. It keeps the work linear on generated code.
 const REACH: usize = 200;
 
@@ -166,7 +168,11 @@ impl<'t> Source<'t> {
         match (self.language, self.kind(next)) {
             (Language::Shell, _) => (self.command_start(name) == name).then(|| vec![rest()]),
             (_, Kind::Open) if self.word(next) == "(" => Some(self.split_at_commas(self.inside(next))),
-            (Language::Ruby, Kind::Name | Kind::Quote) => Some(self.split_at_commas(rest())),
+            (Language::Ruby, Kind::Name | Kind::Quote)
+                if !KEYWORDS.has(self.word(next)) && self.word_before(name) != ":" =>
+            {
+                Some(self.split_at_commas(rest()))
+            }
             _ => None,
         }
     }
