@@ -43,9 +43,9 @@ fn protection(
     let spelled = path.to_string_lossy();
     let kinds = Kinds::of(&spelled);
     let is_listed = |glob: &String| {
-        let (glob, base) = glob.strip_prefix("~/").map_or((glob.as_str(), project), |glob| (glob, world.home()));
-        let inner = path.strip_prefix(base).ok().filter(|_| !Path::new(glob).is_absolute());
-        path_fits(glob, &inner.unwrap_or(path).to_string_lossy())
+        let glob = glob.strip_prefix("~/").map_or_else(|| glob.into(), |inner| world.home().join(inner));
+        let inner = path.strip_prefix(project).ok().filter(|_| !glob.starts_with(project));
+        path_fits(&glob.to_string_lossy(), &inner.unwrap_or(path).to_string_lossy())
     };
     if kinds.has("git") && !(write.change == Change::Remove && spelled.ends_with(".lock")) {
         Some("git's own data, where hooks and settings run code")
