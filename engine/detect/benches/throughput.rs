@@ -7,14 +7,24 @@ use std::time::Instant;
 
 use detect::{Detector, Source};
 
-/// The best of a few rounds, in megabytes a second.
+/// Texts are timed in parts that are short enough to get through undisturbed on a busy machine.
+const PART: usize = 128 << 10;
+
+/// Megabytes a second, from each part's best round.
 fn speed(text: &str, rounds: usize) -> f64 {
-    let seconds = (0..rounds).map(|_| {
+    let time = |part: &str| {
         let start = Instant::now();
-        black_box(Detector::default().scan(black_box(text), Source::Output));
+        black_box(Detector::default().scan(black_box(part), Source::Output));
         start.elapsed().as_secs_f64()
-    });
-    text.len() as f64 / 1e6 / seconds.fold(f64::MAX, f64::min)
+    };
+    let parts: Vec<_> = text.as_bytes().chunks(PART).map(String::from_utf8_lossy).collect();
+    // A round goes through all parts, or the processor would learn one part's branches by heart.
+    let mut best = vec![f64::MAX; parts.len()];
+    for _ in 0..rounds {
+        best.iter_mut().zip(&parts).for_each(|(best, part)| *best = best.min(time(part)));
+    }
+    let seconds: f64 = best.iter().sum();
+    text.len() as f64 / 1e6 / seconds
 }
 
 fn main() -> std::io::Result<()> {

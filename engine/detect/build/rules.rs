@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use matcher::{Formats, Keywords};
+use matcher::{Case, Formats, Keywords};
 
 /// Keyword numbers below this one are indexes of forms, and those above it the context reader's cues.
 const PRIVATE_KEY: u32 = 1 << 31;
@@ -26,13 +26,13 @@ pub fn generate(config: &Path, cues: &[(String, u32)], out: &Path) -> Result<(),
     let mut lists: BTreeMap<String, Vec<String>> =
         toml::from_str(&fs::read_to_string(config.join("words/formats.toml"))?)?;
     let key_marks = lists.remove("private_key_marks").unwrap_or_default();
-    keywords.extend(key_marks.into_iter().map(|word| (word.into_bytes(), PRIVATE_KEY)));
-    keywords.extend(cues.iter().map(|(word, cue)| (word.clone().into_bytes(), FIRST_CUE + cue)));
+    keywords.extend(key_marks.into_iter().map(|word| (word.into_bytes(), Case::Any, PRIVATE_KEY)));
+    keywords.extend(cues.iter().map(|(word, cue)| (word.clone().into_bytes(), Case::Any, FIRST_CUE + cue)));
 
     let mut code = String::new();
     writeln!(code, "pub const FIRST_CUE: u32 = {FIRST_CUE};\npub const PRIVATE_KEY: u32 = {PRIVATE_KEY};")?;
     writeln!(code, "pub static FORMATS: matcher::Formats = {};", formats.to_rust())?;
-    writeln!(code, "pub static KEYWORDS: matcher::Keywords = {};", Keywords::new(keywords)?.to_rust())?;
+    writeln!(code, "pub static KEYWORDS: matcher::Keywords = {};", Keywords::with_cases(keywords)?.to_rust())?;
     for (name, words) in lists {
         writeln!(code, "pub const {}: &[&str] = &{words:?};", name.to_uppercase())?;
     }

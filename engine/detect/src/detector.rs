@@ -37,7 +37,7 @@ impl Detector {
     /// Adds the rules of a rule file. After an error the detector is as it was.
     pub fn add_rules(&mut self, rule_file: &str) -> Result<(), RuleError> {
         let mut formats = Formats::default();
-        let keywords = Keywords::new(formats.add(rule_file)?)?;
+        let keywords = Keywords::with_cases(formats.add(rule_file)?)?;
         if let Some(rule) = Rule::all(&formats).find(|rule| self.rule(rule.id()).is_some()) {
             return Err(RuleError::Rule { id: rule.id().into(), message: "another rule has this id".into() });
         }

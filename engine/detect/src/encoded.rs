@@ -11,8 +11,35 @@ use crate::View;
 const BLOCK: usize = 8;
 /// A line of an encoded block that is at least this long may go on in the next line.
 const WRAPPED_LINE: usize = 60;
-/// How far a stretch with escapes reaches to either side of them, at least.
+/// Fewer decoded bytes of text in a row are chance.
+const SHORTEST_TEXT: usize = 12;
+/// A word with escapes that is shorter holds no credential.
 const SHORTEST_ESCAPED: usize = 12;
+
+// What a character can be. The first, second or third of four base64 digits holds the top bit of a byte, as does the
+// high one of two hex digits, and in ASCII that bit is clear.
+const BASE64: u8 = 1;
+const FIRST: u8 = 2;
+const SECOND: u8 = 4;
+const THIRD: u8 = 8;
+const HEX: u8 = 16;
+const HEX_HIGH: u8 = 32;
+
+static TRAITS: [u8; 256] = {
+    let alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_";
+    let (mut traits, mut value) = ([0; 256], 0);
+    while value < alphabet.len() {
+        let digit = alphabet[value];
+        traits[digit as usize] = BASE64
+            | if value & 32 == 0 { FIRST } else { 0 }
+            | if value & 8 == 0 { SECOND } else { 0 }
+            | if value & 2 == 0 { THIRD } else { 0 }
+            | if digit.is_ascii_hexdigit() { HEX } else { 0 }
+            | if matches!(digit, b'0' | b'2'..=b'7') { HEX_HIGH } else { 0 };
+        value += 1;
+    }
+    traits
+};
 
 /// Text that was spelled in an encoding.
 pub struct Decoded {
@@ -48,8 +75,7 @@ pub fn decode_all(text: &str, mut each: impl FnMut(&Decoded)) {
     let mut at = 0;
     while let Some(probe) = next_long_word(text.as_bytes(), at) {
         at = probe + BLOCK;
-        let sample = &text.as_bytes()[probe..probe + 2 * BLOCK];
-        let Some((bits, phase)) = encoding(sample) else { continue };
+        let Some((bits, phase)) = text.as_bytes()[probe..].first_chunk().and_then(encoding) else { continue };
         let decoded = decode_digits(text, probe + phase, bits);
         at = at.max(decoded.original(0..decoded.text.len()).end);
         each(&decoded);
@@ -113,7 +139,7 @@ fn is_alphanumeric(block: u64) -> bool {
 }
 
 /// The bits for each character, and where a group starts, if the sample decodes to text.
-fn encoding(sample: &[u8]) -> Option<(usize, usize)> {
+fn encoding(sample: &[u8; 2 * BLOCK]) -> Option<(usize, usize)> {
     let spells_text = |bits, phase: usize| {
         let mut bytes = [0; 9];
         let digits = &sample[phase..phase + 12];
@@ -123,20 +149,25 @@ fn encoding(sample: &[u8]) -> Option<(usize, usize)> {
         };
         len.is_some_and(|len| bytes[..len].iter().all(|&byte| is_text(byte)))
     };
-    [(4, 0), (4, 1), (6, 0), (6, 1), (6, 2), (6, 3)].into_iter().find(|&(bits, phase)| spells_text(bits, phase))
+    let traits = u128::from_le_bytes(sample.map(|byte| TRAITS[usize::from(byte)]));
+    let may_spell_ascii = |bits, phase: usize| {
+        let group = if bits == 4 { [HEX_HIGH, HEX, HEX_HIGH, HEX] } else { [FIRST, SECOND, THIRD, 0] };
+        let wanted = (u128::from(u32::from_le_bytes(group)) * 0x1_0000_0001_0000_0001) << (8 * phase);
+        traits & wanted == wanted
+    };
+    let readings = [(4, 0), (4, 1), (6, 0), (6, 1), (6, 2), (6, 3)];
+    readings.into_iter().find(|&(bits, phase)| may_spell_ascii(bits, phase) && spells_text(bits, phase))
 }
 
 fn is_text(byte: u8) -> bool {
-    matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t')
+    (b' '..=b'~').contains(&byte) | (byte == b'\n') | (byte == b'\r') | (byte == b'\t')
 }
 
 /// Decodes the base64 or hex around `group`, the start of a group of digits.
 fn decode_digits(text: &str, group: usize, bits: usize) -> Decoded {
     let bytes = text.as_bytes();
-    let is_digit = |byte: &&u8| match bits {
-        4 => byte.is_ascii_hexdigit(),
-        _ => byte.is_ascii_alphanumeric() || b"+/-_".contains(byte),
-    };
+    let alphabet = if bits == 4 { HEX } else { BASE64 };
+    let is_digit = |byte: &&u8| TRAITS[usize::from(**byte)] & alphabet != 0;
     let group_len = if bits == 4 { 2 } else { 4 };
     let start = group - bytes[..group].iter().rev().take_while(is_digit).count() / group_len * group_len;
     let (mut line, mut breaks) = (start, Vec::new());
@@ -157,10 +188,23 @@ fn decode_digits(text: &str, group: usize, bits: usize) -> Decoded {
     end += bytes[end..].iter().take(if bits == 6 { 2 } else { 0 }).take_while(|&&byte| byte == b'=').count();
     let view = View::new(&text[start..end], breaks.into_iter());
     let digits = view.as_ref().map_or(&text[start..end], View::text);
-    // One character for each byte keeps positions simple; no credential holds any other.
-    let text =
-        to_bytes(digits, bits).into_iter().map(|byte| if is_text(byte) { char::from(byte) } else { '\n' }).collect();
+    let text = only_text(to_bytes(digits, bits));
     Decoded { text, start, digits: 0..digits.len(), view, bits }
+}
+
+/// One character for each byte, which keeps positions simple. Line ends stand for all but the longer runs of text.
+fn only_text(mut bytes: Vec<u8>) -> String {
+    let mut run = 0;
+    for at in 0..bytes.len() {
+        // Without a branch on each byte, since among random bytes there is no guessing it.
+        run = (run + 1) * usize::from(is_text(bytes[at]));
+        bytes[at] = (bytes[at] & 0x7F) | u8::from(run < SHORTEST_TEXT) << 7;
+        if run == SHORTEST_TEXT {
+            bytes[at + 1 - run..at].iter_mut().for_each(|byte| *byte &= 0x7F);
+        }
+    }
+    bytes.iter_mut().for_each(|byte| *byte = if byte.is_ascii() { *byte } else { b'\n' });
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
 /// The length of a line end, real or escaped, with the next line's indentation.
@@ -181,9 +225,14 @@ fn to_bytes(digits: &str, bits: usize) -> Vec<u8> {
         return hex::decode(&digits[..digits.len() & !1]).unwrap_or_default();
     }
     // Zeros fill the last group, so that a stretch that was cut anywhere still decodes.
-    let mut standard = digits.trim_end_matches('=').replace('-', "+").replace('_', "/");
+    let to_standard = |digit| match digit {
+        b'-' => b'+',
+        b'_' => b'/',
+        _ => digit,
+    };
+    let mut standard: Vec<u8> = digits.trim_end_matches('=').bytes().map(to_standard).collect();
     let len = standard.len() * 6 / 8;
-    standard.extend(std::iter::repeat_n('A', standard.len().wrapping_neg() % 4));
+    standard.extend(std::iter::repeat_n(b'A', standard.len().wrapping_neg() % 4));
     let mut bytes = STANDARD_NO_PAD.decode(standard).unwrap_or_default();
     bytes.truncate(len);
     bytes

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::pattern::{self, Anchor};
 use crate::rule_file::{self, Confidence, Rule, RuleError, Service};
-use crate::{Step, pattern};
+use crate::{Case, Step};
 
 /// A stretch of one of the arrays of [`Formats`].
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +78,7 @@ pub struct Formats {
 
 impl Formats {
     /// Adds a rule file. Returns the keywords to look for, each with the index of its form.
-    pub fn add(&mut self, file: &str) -> Result<Vec<(Vec<u8>, u32)>, RuleError> {
+    pub fn add(&mut self, file: &str) -> Result<Vec<(Vec<u8>, Case, u32)>, RuleError> {
         let mut keywords = Vec::new();
         for (name, Service { hosts, revoke, names, rules }) in rule_file::parse(file)? {
             let name = name.to_lowercase();
@@ -104,7 +105,7 @@ impl Formats {
         id: &str,
         rule: &Rule,
         names: &[String],
-        keywords: &mut Vec<(Vec<u8>, u32)>,
+        keywords: &mut Vec<(Vec<u8>, Case, u32)>,
     ) -> Result<(), Box<dyn std::error::Error>> {
         let (kind, source, detail) = match (&rule.pattern, &rule.near, &rule.claims, &rule.armor) {
             (Some(pattern), None, None, None) => (Kind::Pattern, pattern.as_str(), String::new()),
@@ -135,11 +136,13 @@ impl Formats {
         let first_form = self.forms.len() as u32;
         let sequences = if matches!(kind, Kind::Claims | Kind::Armor) { Vec::new() } else { pattern::compile(source)? };
         for steps in sequences {
-            let (anchor, words) = match kind {
-                Kind::Near => (0, cues.clone().map(|name| name.clone().into_bytes()).collect()),
-                _ => pattern::keywords(&steps)?,
+            let Anchor { step: anchor, words, case } = match kind {
+                Kind::Near => {
+                    Anchor { step: 0, words: cues.clone().map(|name| name.clone().into()).collect(), case: Case::Any }
+                }
+                _ => pattern::anchor(&steps)?,
             };
-            keywords.extend(words.into_iter().map(|word| (word, self.forms.len() as u32)));
+            keywords.extend(words.into_iter().map(|word| (word, case, self.forms.len() as u32)));
             let place = Slice(self.steps.len() as u32, (self.steps.len() + steps.len()) as u32);
             self.steps.to_mut().extend(steps);
             self.forms.to_mut().push(Form { rule: self.rules.len() as u32, steps: place, anchor: anchor as u32 });

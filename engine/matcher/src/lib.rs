@@ -10,7 +10,7 @@ mod rule_file;
 mod steps;
 
 pub use formats::{Form, Formats, Kind, RuleRow, ServiceRow, Slice};
-pub use keywords::{Keyword, KeywordError, Keywords};
+pub use keywords::{Case, Keyword, KeywordError, Keywords};
 pub use pattern::{PatternError, compile};
 pub use rule_file::RuleError;
 pub use steps::{ByteSet, Step, Walk};

@@ -3,7 +3,7 @@
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 
-use crate::{ByteSet, Step};
+use crate::{ByteSet, Case, Step};
 
 const MAX_SEQUENCES: usize = 256;
 const MAX_STEPS: usize = 256;
@@ -97,10 +97,15 @@ fn join(heads: &[Vec<Step>], tails: &[Vec<Step>]) -> Result<Vec<Vec<Step>>, Patt
     Ok(heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat())).collect())
 }
 
-/// The step at which to look for a sequence, and the words of which one must stand there.
-///
-/// That is the longest fixed text, or failing that the three narrowest characters, spelled out in every way.
-pub fn keywords(steps: &[Step]) -> Result<(usize, Vec<Vec<u8>>), PatternError> {
+/// Where to look for a sequence: the step, and the words of which one must stand there.
+pub struct Anchor {
+    pub step: usize,
+    pub words: Vec<Vec<u8>>,
+    pub case: Case,
+}
+
+/// The longest fixed text of a sequence, or failing that its three narrowest characters, spelled out in every way.
+pub fn anchor(steps: &[Step]) -> Result<Anchor, PatternError> {
     let mut lead = 0;
     let reachable = steps.iter().take_while(|step| {
         let within = lead <= MAX_LEAD;
@@ -108,23 +113,25 @@ pub fn keywords(steps: &[Step]) -> Result<(usize, Vec<Vec<u8>>), PatternError> {
         within
     });
     (0..reachable.count())
-        .filter_map(|at| Some((at, spellings(&steps[at..])?)))
-        .min_by_key(|(_, words)| (words.len(), usize::MAX - words[0].len()))
+        .filter_map(|at| anchor_at(steps, at))
+        .min_by_key(|anchor| (anchor.words.len(), usize::MAX - anchor.words[0].len()))
         .ok_or(PatternError::NoKeyword)
 }
 
-fn spellings(steps: &[Step]) -> Option<Vec<Vec<u8>>> {
+fn anchor_at(steps: &[Step], step: usize) -> Option<Anchor> {
+    let steps = &steps[step..];
     let fixed = steps.iter().position(|step| step.min != step.max).map_or(steps.len(), |at| at + 1);
-    let mut words = vec![Vec::new()];
-    for set in steps[..fixed].iter().flat_map(|step| std::iter::repeat_n(step.set, step.min.into())) {
-        if words[0].len() >= KEYWORD_LEN && !set.is_literal() {
+    let (mut words, mut case) = (vec![Vec::new()], Case::Exact);
+    for mut set in steps[..fixed].iter().flat_map(|step| std::iter::repeat_n(step.set, step.min.into())) {
+        if set.is_literal() && set.bytes().count() == 2 {
+            (set, case) = (set.bytes().take(1).collect(), Case::Any);
+        } else if words[0].len() >= KEYWORD_LEN && !set.is_literal() {
             break;
         }
-        let folded: ByteSet = set.bytes().map(|byte| byte.to_ascii_lowercase()).collect();
-        words = words.iter().flat_map(|word| folded.bytes().map(move |byte| [&word[..], &[byte]].concat())).collect();
+        words = words.iter().flat_map(|word| set.bytes().map(move |byte| [&word[..], &[byte]].concat())).collect();
         if words.len() > MAX_KEYWORDS {
             return None;
         }
     }
-    (words[0].len() >= KEYWORD_LEN).then_some(words)
+    (words[0].len() >= KEYWORD_LEN).then_some(Anchor { step, words, case })
 }

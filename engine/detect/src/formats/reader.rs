@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
     fn matches_around(&self, walk: &mut Walk, steps: &[Step], anchor: usize, at: usize) -> bool {
         let text = self.text.as_bytes();
         if anchor == 0 {
-            return walk.matches(steps, at) && edges::may_start(text, at, steps);
+            return edges::may_start(text, at, steps) && walk.matches(steps, at);
         }
         if !walk.matches(&steps[anchor..], at) {
             return false;
