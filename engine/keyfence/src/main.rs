@@ -1,5 +1,6 @@
 //! The keyfence engine: the host's hooks and the command line.
 
+mod broker;
 mod cli;
 mod fence;
 mod guard;

@@ -19,6 +19,7 @@ mod runtime_key;
 mod session;
 mod stamp;
 mod store;
+mod terms;
 mod text_file;
 mod writer;
 
@@ -29,5 +30,6 @@ pub use places::Places;
 pub use record::{Aliases, Field, Kind, Name, Origin, Record, Version};
 pub use session::{Loan, Session};
 pub use store::{KeyHome, Sealed, Store, Unlocked};
+pub use terms::{AllowedFile, Operation, Policy, Program};
 pub use text_file::TextFile;
 pub use writer::{Access, Writer};

@@ -6,10 +6,10 @@ use detect::{Confidence, Role, Secret};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::numbering::Numbering;
+use crate::{Policy, Result};
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -46,6 +46,11 @@ pub struct Record<V = Secret> {
     /// The files that hold a plain copy.
     #[serde(default, skip_serializing_if = "is_default")]
     pub places: Vec<PathBuf>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub policy: Policy,
+    /// The id of the Bitwarden item that its values come from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bitwarden: Option<String>,
     pub fields: Vec<Field<V>>,
 }
 
@@ -119,6 +124,8 @@ impl<V> Record<V> {
             hosts: Vec::new(),
             tools: Vec::new(),
             places: Vec::new(),
+            policy: Policy::default(),
+            bitwarden: None,
             fields: Vec::new(),
         }
     }
@@ -132,7 +139,7 @@ impl<V> Record<V> {
     }
 
     /// The same record with each value converted. `convert` also gets the alias, the field and the version from 1.
-    pub(crate) fn map<W>(&self, convert: impl Fn(&V, (&str, &str, usize)) -> Result<W>) -> Result<Record<W>> {
+    pub fn map<W>(&self, convert: impl Fn(&V, (&str, &str, usize)) -> Result<W>) -> Result<Record<W>> {
         let field = |field: &Field<V>| {
             let version = |(version, number): (&Version<V>, usize)| {
                 let value = convert(&version.value, (&self.alias, &field.key, number))?;
@@ -161,6 +168,8 @@ impl<V> Record<V> {
             hosts: self.hosts.clone(),
             tools: self.tools.clone(),
             places: self.places.clone(),
+            policy: self.policy.clone(),
+            bitwarden: self.bitwarden.clone(),
             fields: self.fields.iter().map(field).collect::<Result<_>>()?,
         })
     }

@@ -10,6 +10,7 @@ pub mod person;
 mod redact;
 mod rules;
 mod scan;
+mod secret;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 mod static_libc;
 mod trust;
@@ -35,6 +36,9 @@ enum Command {
     /// Show or change an env file without showing its secrets
     #[command(subcommand)]
     Env(env::Args),
+    /// List and manage the records of the vault
+    #[command(subcommand)]
+    Secret(secret::Args),
     /// Say that a captured value is no secret
     Allow(allow::Args),
     /// Show what was saved, masked, used and stopped
@@ -55,6 +59,7 @@ impl Command {
             Self::Scan(args) => scan::run(&args),
             Self::Redact(args) => redact::run(&args),
             Self::Env(args) => env::run(&args),
+            Self::Secret(args) => secret::run(args),
             Self::Allow(args) => allow::run(&args),
             Self::Log(args) => log::run(&args),
             Self::Trust => trust::run(),
