@@ -27,6 +27,8 @@ pub enum Access {
 /// Holds a lock until it is dropped. Take it before reading what is to be changed.
 pub struct Writer {
     _lock: File,
+    /// The files may be in a repository.
+    is_for_user: bool,
 }
 
 impl Writer {
@@ -37,7 +39,7 @@ impl Writer {
         let start = Instant::now();
         loop {
             match lock.try_lock() {
-                Ok(()) => return Ok(Self { _lock: lock }),
+                Ok(()) => return Ok(Self { _lock: lock, is_for_user: false }),
                 Err(TryLockError::Error(cause)) => return Err(cause).at(&sidecar),
                 Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_DEADLINE => return Err(Error::Busy(sidecar)),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
@@ -49,10 +51,11 @@ impl Writer {
     pub fn of_user_files(places: &Places) -> Result<Self> {
         // A sandbox may leave only its own temporary folder writable.
         let fallback = || std::env::temp_dir().join(places.runtime_root.file_name().unwrap_or_default());
-        Self::of(&places.data.join("user-files")).or_else(|error| match error {
+        let writer = Self::of(&places.data.join("user-files")).or_else(|error| match error {
             Error::Io { .. } => Self::of(&fallback().join("user-files")),
             busy => Err(busy),
-        })
+        })?;
+        Ok(Self { is_for_user: true, ..writer })
     }
 
     pub fn replace(&self, path: &Path, access: Access, bytes: &[u8]) -> Result<()> {
@@ -67,26 +70,23 @@ impl Writer {
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         let path: PathBuf = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        // The name is fixed, so that what a killed process left is cleared by the next.
-        let temporary = path.with_added_extension("keyfence-tmp");
-        _ = fs::remove_file(&temporary);
-        let mut file = BufWriter::new(create_private(&temporary)?);
+        let scratch = Scratch::beside(&path, self.is_for_user)?;
+        let temporary = &scratch.file;
+        let mut file = BufWriter::new(create_private(temporary)?);
         let written = fill(&mut file).and_then(|()| {
             let file = file.into_inner()?;
             if let (Access::AsItWas, Ok(before)) = (access, path.metadata()) {
                 #[cfg(windows)]
-                crate::acl::copy(&path, &temporary)?;
+                crate::acl::copy(&path, temporary)?;
                 file.set_permissions(before.permissions())?;
             }
             if access != Access::Cache {
                 file.sync_all()?;
             }
             drop(file);
-            fs::rename(&temporary, &path)
+            fs::rename(temporary, &path)
         });
-        if written.is_err() {
-            _ = fs::remove_file(&temporary);
-        } else if let Some(folder) = path.parent().filter(|_| access != Access::Cache) {
+        if let Some(folder) = path.parent().filter(|_| access != Access::Cache) {
             // Not every system can sync a folder.
             _ = File::open(folder).and_then(|folder| folder.sync_all());
         }
@@ -146,6 +146,41 @@ pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path).at(path)
+}
+
+/// A temporary file. Its name is fixed, so that what a killed process has left is cleared by the next.
+struct Scratch {
+    file: PathBuf,
+    folder: Option<PathBuf>,
+}
+
+impl Scratch {
+    fn beside(path: &Path, hide_from_git: bool) -> Result<Self> {
+        let place = path.with_added_extension("keyfence-tmp");
+        let scratch = match hide_from_git {
+            true => Self {
+                file: place.join(path.file_name().unwrap_or_default()).with_added_extension("new"),
+                folder: Some(place),
+            },
+            false => Self { file: place, folder: None },
+        };
+        scratch.clear();
+        if let Some(rules) = scratch.folder.as_ref().map(|folder| folder.join(".gitignore")) {
+            create_private(&rules)?.write_all(b"*\n").at(&rules)?;
+        }
+        Ok(scratch)
+    }
+
+    fn clear(&self) {
+        _ = fs::remove_file(&self.file);
+        _ = self.folder.as_ref().map(fs::remove_dir_all);
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.clear();
+    }
 }
 
 #[cfg(test)]

@@ -31,6 +31,9 @@ pub use spot::{Spot, What};
 /// Tells the agent's shell which project its session belongs to, wherever it has gone since.
 pub const PROJECT_VARIABLE: &str = "KEYFENCE_PROJECT_DIR";
 
+/// The client makes this up for each session's own socket. It is none of the user's, and would give each session a view.
+const SESSION_TOKEN_VARIABLE: &str = "CLAUDE_CODE_MESSAGING_TOKEN";
+
 pub struct Fence {
     pub places: Places,
     pub project: PathBuf,
@@ -66,7 +69,8 @@ impl Caller {
         let named = ["CLAUDE_PROJECT_DIR", PROJECT_VARIABLE].into_iter().find_map(env::var_os).map(PathBuf::from);
         let project = named.unwrap_or_else(|| vault::git::root(cwd).unwrap_or(cwd).into());
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        let environment = env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+        let variables = env::vars_os().filter(|(name, _)| name != SESSION_TOKEN_VARIABLE);
+        let environment = variables.map(|(name, value)| (text(name), text(value))).collect();
         let places = Places::from_environment()?;
         Ok(Self { places, project, cwd: cwd.into(), session: session.into(), environment, is_hurried: true })
     }

@@ -5,13 +5,24 @@
 // Tells clippy that the helpers are test code too.
 #![cfg(test)]
 
+#[cfg(unix)]
+mod capture;
 mod completions;
+mod env;
+#[cfg(unix)]
+mod faults;
 #[cfg(unix)]
 mod launcher;
+#[cfg(unix)]
+mod lending;
+mod masking;
+#[cfg(unix)]
+mod module;
 #[cfg(unix)]
 mod release;
 mod rules;
 mod scan;
+mod settings;
 
 use testkit::World;
 
@@ -20,4 +31,13 @@ const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 fn world() -> World {
     World::new(env!("CARGO_BIN_EXE_keyfence"))
+}
+
+fn data_folder(world: &World) -> std::path::PathBuf {
+    let folder = match std::env::consts::OS {
+        "macos" => "Library/Application Support",
+        "windows" => "AppData/Local",
+        _ => ".local/share",
+    };
+    world.home.join(folder).join("keyfence")
 }
