@@ -36,14 +36,15 @@ fn main() -> std::io::Result<()> {
         let (detector, rng, mut rows) = (Detector::default(), &mut fastrand::Rng::with_seed(1), Vec::new());
         for rule in detector.rules() {
             let text = rule.example(rng).text;
-            for len in [4, 8, 14, 32, text.len() - 1, text.len()] {
+            for len in [4, 14, 32, text.len() - 1, text.len()] {
                 let part = &text[..len.min(text.len())];
-                let [small, large] = [8_000, 128_000].map(|size| speed(&part.repeat(size / part.len() + 1), 2));
+                let [small, large] = [8_000, 128_000].map(|size| speed(&part.repeat(size / part.len() + 1), 3));
                 rows.push((large, small, rule.id(), part.len()));
             }
         }
-        rows.sort_by(|left, right| left.0.total_cmp(&right.0));
-        for (large, small, id, len) in rows.into_iter().take(20) {
+        rows.sort_by(|left, right| (left.0 / left.1).total_cmp(&(right.0 / right.1)));
+        let slowest = rows.iter().min_by(|left, right| left.0.total_cmp(&right.0));
+        for (large, small, id, len) in rows.iter().take(12).chain(slowest) {
             println!("{large:6.1} MB/s on 128 KB, {small:6.1} on 8 KB: the first {len} bytes of an example of {id}");
         }
     }

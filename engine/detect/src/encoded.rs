@@ -9,6 +9,8 @@ use crate::View;
 
 /// Letters and digits are looked for in aligned blocks of this size; two in a row are worth a closer look.
 const BLOCK: usize = 8;
+/// How many bytes are classified at once.
+const GROUP: usize = 128;
 /// A line of an encoded block that is at least this long may go on in the next line.
 const WRAPPED_LINE: usize = 60;
 /// Fewer decoded bytes of text in a row are chance.
@@ -72,14 +74,16 @@ impl Decoded {
 
 /// Calls `each` with every encoded stretch of `text`, decoded.
 pub fn decode_all(text: &str, mut each: impl FnMut(&Decoded)) {
-    let mut at = 0;
-    while let Some(probe) = next_long_word(text.as_bytes(), at) {
-        at = probe + BLOCK;
-        let Some((bits, phase)) = text.as_bytes()[probe..].first_chunk().and_then(encoding) else { continue };
-        let decoded = decode_digits(text, probe + phase, bits);
-        at = at.max(decoded.original(0..decoded.text.len()).end);
-        each(&decoded);
-    }
+    let mut decoded_to = 0;
+    for_each_long_word(text.as_bytes(), |probe| {
+        if probe >= decoded_to
+            && let Some((bits, phase)) = text.as_bytes()[probe..].first_chunk().and_then(encoding)
+        {
+            let decoded = decode_digits(text, probe + phase, bits);
+            decoded_to = decoded.original(0..decoded.text.len()).end;
+            each(&decoded);
+        }
+    });
     let mut done = 0;
     for at in memchr::memchr2_iter(b'%', b'\\', text.as_bytes()) {
         if at >= done && escape(&text.as_bytes()[at..]).is_some_and(|(_, letter)| letter.is_ascii()) {
@@ -116,26 +120,32 @@ fn trailing_digits(line: &[u8]) -> (&[u8], &[u8]) {
     line.split_at(line.iter().rposition(|byte| !is_digit(byte)).map_or(0, |last| last + 1))
 }
 
-/// The next two blocks, at `from` or later, that hold only letters and digits.
-fn next_long_word(text: &[u8], from: usize) -> Option<usize> {
-    let (blocks, _) = text.get(from..)?.as_chunks::<BLOCK>();
-    let mut previous = false;
-    let second = blocks.iter().position(|block| {
-        let solid = is_alphanumeric(u64::from_le_bytes(*block));
-        std::mem::replace(&mut previous, solid) & solid
-    })?;
-    Some(from + (second - 1) * BLOCK)
+/// Calls `each` wherever two blocks in a row hold only letters and digits.
+fn for_each_long_word(text: &[u8], mut each: impl FnMut(usize)) {
+    let (groups, rest) = text.as_chunks::<GROUP>();
+    let mut last = [0; GROUP];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut solid = 0;
+    for (index, group) in groups.iter().chain([&last]).enumerate() {
+        // Bit 0 is the last block of the group before.
+        solid = solid >> (GROUP / BLOCK) | solid_blocks(group) << 1;
+        let mut pairs = solid & solid >> 1;
+        while pairs != 0 {
+            each(index * GROUP + pairs.trailing_zeros() as usize * BLOCK - BLOCK);
+            pairs &= pairs - 1;
+        }
+    }
 }
 
-/// Tests eight bytes at once. Adding to a seven-bit byte sets its top bit exactly when it is at or above a bound.
-fn is_alphanumeric(block: u64) -> bool {
-    const ONES: u64 = u64::MAX / 0xFF;
-    const TOPS: u64 = ONES * 0x80;
-    let within = |bytes: u64, low: u8, high: u8| {
-        (bytes + ONES * u64::from(0x80 - low)) & !(bytes + ONES * u64::from(0x7F - high))
-    };
-    let low_bits = block & !TOPS;
-    (within(low_bits | (ONES * 0x20), b'a', b'z') | within(low_bits, b'0', b'9')) & !block & TOPS == TOPS
+/// A bit for each block of letters and digits. Without a branch, it compiles to vector instructions.
+fn solid_blocks(group: &[u8; GROUP]) -> u32 {
+    let mut others = [0; GROUP];
+    for (other, byte) in others.iter_mut().zip(group) {
+        *other = u8::from(((byte | 0x20).wrapping_sub(b'a') >= 26) & (byte.wrapping_sub(b'0') >= 10));
+    }
+    // Left to itself, the compiler merges the two loops into one that takes a byte at a time.
+    let (blocks, _) = std::hint::black_box(&others).as_chunks::<BLOCK>();
+    blocks.iter().rev().fold(0, |solid, block| solid << 1 | u32::from(*block == [0; BLOCK]))
 }
 
 /// The bits for each character, and where a group starts, if the sample decodes to text.

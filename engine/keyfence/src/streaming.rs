@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 
 use detect::marker::{Named, marker};
-use detect::{Located, Piece, Stream};
+use detect::{Located, Piece, Recall, Stream};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// `input` as UTF-8 if a byte-order mark says that it is UTF-16, and else unchanged.
@@ -40,8 +40,10 @@ pub fn mask(
     input: impl Read,
     mut output: impl Write,
     stream: Stream,
-    find: impl FnMut(&str) -> Vec<Named>,
+    mut find: impl FnMut(&str) -> Vec<Named>,
 ) -> io::Result<()> {
+    let mut recall = Recall::default();
+    let find = |text: &str| recall.complete(text, find(text));
     for_each_piece(input, stream, find, |piece| {
         let (mut masked, mut copied) = (Vec::with_capacity(piece.fresh.len()), piece.fresh.start);
         for secret in &piece.found {

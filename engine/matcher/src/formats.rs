@@ -64,6 +64,8 @@ pub struct Form {
     pub steps: Slice,
     /// The step at which its keyword stands.
     pub anchor: u32,
+    /// How many visible characters, at least, stand in a row from its keyword on.
+    pub unbroken: u8,
 }
 
 /// Any number of rule files. The fields are public only so that [`Formats::to_rust`] can name them.
@@ -144,8 +146,16 @@ impl Formats {
             };
             keywords.extend(words.into_iter().map(|word| (word, case, self.forms.len() as u32)));
             let place = Slice(self.steps.len() as u32, (self.steps.len() + steps.len()) as u32);
+            let visible =
+                steps[anchor..].iter().take_while(|step| step.set.bytes().all(|byte| byte.is_ascii_graphic()));
+            let unbroken = if kind == Kind::Near { 0 } else { visible.map(|step| usize::from(step.min)).sum() };
             self.steps.to_mut().extend(steps);
-            self.forms.to_mut().push(Form { rule: self.rules.len() as u32, steps: place, anchor: anchor as u32 });
+            self.forms.to_mut().push(Form {
+                rule: self.rules.len() as u32,
+                steps: place,
+                anchor: anchor as u32,
+                unbroken: unbroken.min(32) as u8,
+            });
         }
         let row = RuleRow {
             id: self.store(id),

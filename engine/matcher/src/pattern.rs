@@ -126,7 +126,12 @@ fn anchor_at(steps: &[Step], step: usize) -> Option<Anchor> {
         if set.is_literal() && set.bytes().count() == 2 {
             (set, case) = (set.bytes().take(1).collect(), Case::Any);
         } else if words[0].len() >= KEYWORD_LEN && !set.is_literal() {
-            break;
+            // Three small letters are in many words, so a fourth is worth spelling out.
+            let is_common =
+                matches!(&words[..], [word] if word.len() == KEYWORD_LEN && word.iter().all(u8::is_ascii_lowercase));
+            if !is_common || set.bytes().count() > 16 {
+                break;
+            }
         }
         words = words.iter().flat_map(|word| set.bytes().map(move |byte| [&word[..], &[byte]].concat())).collect();
         if words.len() > MAX_KEYWORDS {

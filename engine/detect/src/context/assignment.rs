@@ -122,6 +122,14 @@ impl<'t> Name<'t> {
             || lead.ends_with("\\n")
     }
 
+    /// Whether it could be a word of a sentence, unlike a name in minified code.
+    fn touches_a_gap(self) -> bool {
+        let is_gap = |byte: Option<u8>| byte.is_none_or(|byte| !byte.is_ascii_graphic());
+        let is_mark = |byte: &u8| b"\"'`*:".contains(byte);
+        is_gap(self.before().bytes().rev().take(4).find(|byte| !is_mark(byte)))
+            || is_gap(self.text[self.end..].bytes().take(4).find(|byte| !is_mark(byte)))
+    }
+
     fn is_parameter(self) -> bool {
         let before = self.before();
         (before.ends_with(['?', '&']) && !before.ends_with("&&") || before.ends_with("&amp;"))
@@ -164,6 +172,7 @@ impl Reader<'_> {
         }
         if self.source == Source::Output
             && name.start >= self.sentences_read_to
+            && name.touches_a_gap()
             && !matches!(tie, Some((Tie::Equals | Tie::Call | Tie::Operator, _)))
         {
             self.sentences_read_to = self.read_sentence(name);

@@ -9,7 +9,7 @@ const BLOB: usize = 24;
 pub fn may_start(text: &[u8], at: usize, steps: &[Step]) -> bool {
     let before = &text[..at];
     let Some(&previous) = before.last() else { return true };
-    let prefix_len = steps.iter().take_while(|step| step.set.is_literal() && step.max == 1).count();
+    let prefix_len = steps.iter().take(UNMISTAKABLE).take_while(|step| step.set.is_literal() && step.max == 1).count();
     let prefix = text.get(at..at + prefix_len).unwrap_or_default();
     if prefix_len >= UNMISTAKABLE || ends_in_escape(before) {
         return true;

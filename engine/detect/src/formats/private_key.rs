@@ -171,7 +171,7 @@ fn holds_a_sentence(gap: &[u8]) -> bool {
 /// Where a key without armour ends, if `first` is only its first line.
 pub fn wrapped_end(text: &[u8], first: Range<usize>) -> usize {
     let goes_on = first.len() <= LONGEST_LINE && !text[..first.end].ends_with(b"=");
-    last_stretch(text, first.end).filter(|_| goes_on).map_or(first.end, |last| cut_end(text, last))
+    goes_on.then(|| last_stretch(text, first.end)).flatten().map_or(first.end, |last| cut_end(text, last))
 }
 
 /// The end of a key with no last line. A short piece on the next line belongs to it, unless it is a word.

@@ -34,11 +34,16 @@ impl<'a> Reader<'a> {
 
     /// Reads around a keyword of the form with this index.
     pub fn form_at(&mut self, index: u32, keyword: Range<usize>) {
+        let form = &self.formats.forms[index as usize];
+        // Most keywords are words of a sentence or of a program, and a gap follows them too soon.
+        let unbroken = self.text.as_bytes()[keyword.start..].get(..form.unbroken.into());
+        if unbroken.is_none_or(|head| !head.iter().fold(true, |all, byte| all & byte.is_ascii_graphic())) {
+            return;
+        }
         self.long_reads.retain(|&(_, end)| end > keyword.start);
         if self.long_reads.iter().any(|&(form, _)| form == index) {
             return;
         }
-        let form = &self.formats.forms[index as usize];
         let rule = Rule { formats: self.formats, row: &self.formats.rules[form.rule as usize] };
         let steps = &self.formats.steps[form.steps.range()];
         let mut walk = Walk::new(self.text.as_bytes());

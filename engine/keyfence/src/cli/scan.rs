@@ -5,9 +5,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use advice::quiet;
 use detect::{Confidence, Detector, Finding, Piece, Source, Stream};
-use vault::Places;
 
+use crate::fence::{Caller, settings};
 use crate::sweep::staged::{self, Blobs, Change};
 use crate::sweep::{self, Format, Level, Outcome, Place, Row};
 use crate::{rules, streaming};
@@ -29,8 +30,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<u8> {
-    let scanner = Scanner { detector: rules::load_all(&Places::from_environment()?)?, hasher: RandomState::new() };
-    let is_wanted = |_: &Path| true;
+    let Caller { places, project, cwd, .. } = Caller::command()?;
+    let scanner = Scanner { detector: rules::load_all(&places)?, hasher: RandomState::new() };
+    let layers = settings::load(&places, &project);
+    layers.problems.iter().for_each(|problem| eprintln!("keyfence: {problem}"));
+    // Git names a staged file from the top of its working tree.
+    let base = vault::git::root(&cwd).filter(|_| args.staged).unwrap_or(&cwd);
+    let is_wanted = |path: &Path| !sweep::is_allowed(&layers.config, &project, &base.join(path));
     let outcome = if args.staged {
         let (mut blobs, mut outcome) = (Blobs::open()?, Outcome::default());
         for change in staged::changes(&args.paths)?.iter().filter(|change| is_wanted(&change.path)) {
@@ -73,7 +79,8 @@ impl Scanner {
                 *is_binary.get_or_insert_with(|| memchr::memchr(0, &bytes[..bytes.len().min(SNIFFED)]).is_some());
             let mut at = fresh.start;
             // Among random bytes, a word that looks like a label means nothing.
-            for finding in found.iter().filter(|finding| !is_binary || finding.confidence == Confidence::Certain) {
+            let found = found.iter().filter(|finding| !is_binary || finding.confidence == Confidence::Certain);
+            for finding in found.filter(|finding| !quiet::is_ignored(&text, finding.span.start, "secrets")) {
                 place.advance(&text[at..finding.span.start]);
                 at = finding.span.start;
                 let value = finding.value(&text);

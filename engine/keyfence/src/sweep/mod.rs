@@ -7,11 +7,12 @@ mod walk;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use policy::Config;
 
 pub use report::{Format, Level, Outcome, Place, Row};
 
@@ -59,4 +60,16 @@ pub fn each_file(
     });
     progress.finish_and_clear();
     outcome.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
+
+/// Whether `allowlist.paths` covers an absolute path.
+pub fn is_allowed(config: &Config, project: &Path, path: &Path) -> bool {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            part => plain.push(part),
+        }
+    }
+    advice::quiet::allows_path(config, &plain.strip_prefix(project).unwrap_or(&plain).to_string_lossy())
 }

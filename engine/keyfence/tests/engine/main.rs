@@ -13,6 +13,7 @@ mod env;
 mod faults;
 #[cfg(unix)]
 mod launcher;
+mod redact;
 #[cfg(unix)]
 mod lending;
 mod masking;

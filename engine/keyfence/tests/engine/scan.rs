@@ -103,3 +103,16 @@ fn as_a_pre_commit_hook_it_stops_a_commit() {
     let refused = testkit::finish(world.command("git").args(["commit", "-am", "Leak"]), "");
     assert!(refused.code == Some(1) && refused.stderr.contains("app.js:1:1"), "{}", refused.text());
 }
+
+#[test]
+fn comments_and_the_allowlist_quiet_a_scan() {
+    let (world, [first, second, third]) = (world(), ["github", "npm", "stripe"].map(fake));
+    world.write("a.py", format!("'{first}' # keyfence: ignore\n# keyfence: ignore-next-line\n'{second}'\n'{third}'\n"));
+    world.write("fixtures/key.txt", first);
+    world.configure(&serde_json::json!({ "allowlist": { "paths": ["fixtures"] } }));
+    world.git(&["add", "-A"]);
+    for args in [&[][..], &["--staged"], &["fixtures/key.txt", "a.py"]] {
+        assert_eq!(places(&world, args), ["a.py:4:2"]);
+    }
+    assert_eq!(places(&world, &["fixtures/../a.py"]).len(), 1);
+}
