@@ -77,7 +77,12 @@ function withheld(block: ApiContentBlock): ApiContentBlock {
 export const register: Register = (on) => {
   on('session.start', async ($, e, next) => {
     isInteractive = e.isInteractive
-    await $.env.set('KEYFENCE_MODULE', (await $.process.hookEnv()).CLAUDE_PID ?? '')
+    const { CLAUDE_PID = '', CLAUDE_PLUGIN_ROOT = '' } = await $.process.hookEnv()
+    await $.env.set('KEYFENCE_MODULE', CLAUDE_PID)
+    // The env file puts `keyfence` on Bash's PATH, but PowerShell runs no such file.
+    const entry = CLAUDE_PLUGIN_ROOT.startsWith('/') ? `:${CLAUDE_PLUGIN_ROOT}/scripts` : `;${CLAUDE_PLUGIN_ROOT}\\scripts`
+    const path = await $.env.get('PATH')
+    if (path && !path.includes(entry)) await $.env.set('PATH', path + entry)
     return next(e)
   })
 
@@ -100,7 +105,7 @@ export const register: Register = (on) => {
   }).catch((_, e, next) => (next.called ? next(e) : { deny: unchecked('This file is not attached') }))
 
   on('prompt.attachment', async ($, e, next) => {
-    return next({ ...e, ...(await ask($, 'prompt.attachment', e)).changes })
+    return next({ ...e, text: (await ask($, 'prompt.attachment', e)).changes?.text ?? e.text })
   }).catch((_, e, next) => (next.called ? next(e) : { text: unchecked('An attachment is withheld') }))
 
   on('session.append', async ($, e, next) => {

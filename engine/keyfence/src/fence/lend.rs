@@ -8,8 +8,9 @@ use vault::{Entry, Loan, Standing};
 use super::Fence;
 
 impl Fence {
-    /// Issues the grant of one call. Whoever redeems it must show `text`: the command, or the tool's name.
-    pub fn lend(&self, call: &str, text: &str, uses: &[Use], tool: &str) -> Result<()> {
+    /// Issues the grant of one call. Whoever redeems it must show `text`: the command, or the call's id.
+    /// Returns the names that it lends, in order.
+    pub fn lend(&self, call: &str, text: &str, uses: &[Use], tool: &str) -> Result<Vec<String>> {
         let (mut loans, mut aliases) = (Vec::new(), Vec::new());
         for Use { name, exported } in uses {
             let Some(entry) = self.known.named(name) else { continue };
@@ -23,22 +24,23 @@ impl Fence {
             loans.extend(value.map(|value| Loan { name: name.clone(), exported: *exported, value }));
             aliases.extend(entry.holder.map(|holder| holder.alias));
         }
+        let names: Vec<_> = loans.iter().map(|loan| loan.name.clone()).collect();
         if loans.is_empty() {
-            return Ok(());
+            return Ok(names);
         }
         self.session().grant(call, text, &loans)?;
         if !aliases.is_empty() {
             _ = self.store().mark_used(aliases);
         }
-        self.log(Line::new(Event::Used, tool, loans.into_iter().map(|loan| loan.name).collect()));
-        Ok(())
+        self.log(Line::new(Event::Used, tool, names.clone()));
+        Ok(names)
     }
 
     /// The saved logins that a command mentions. They are no secrets, so the guard does not follow them.
     pub fn logins_in(&self, command: &str) -> Vec<Use> {
         let is_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
-        let names =
-            command.split('$').skip(1).filter_map(|rest| rest.trim_start_matches('{').split(|c| !is_name(c)).next());
+        let expansions = command.split('$').skip(1).map(|rest| rest.trim_start_matches('{'));
+        let names = expansions.filter_map(|rest| rest.trim_start_matches("env:").split(|c| !is_name(c)).next());
         let is_login =
             |entry: Entry| entry.confidence.is_none() && entry.holder.is_some() && entry.standing == Standing::Own;
         let names: std::collections::BTreeSet<_> =

@@ -8,6 +8,7 @@ mod event;
 mod failure;
 pub mod hook;
 mod open_routes;
+mod powershell;
 mod prompt;
 mod reply;
 mod result;

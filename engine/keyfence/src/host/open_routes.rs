@@ -28,7 +28,7 @@ pub fn is_kept_off(fence: &Fence) -> bool {
 pub fn notice(fence: &Fence) -> Option<String> {
     let notice = if !client::has_module() {
         "its hooks module is not loaded (it needs Claude Code 2.1.287, and a policy that allows it). A prompt with a \
-         secret is blocked instead of masked. These are not masked: MCP errors, `!` commands, CLAUDE.md, the opening \
+         secret is blocked instead of masked. These are not masked: MCP and PowerShell errors, `!` commands, CLAUDE.md, the opening \
          git log, reminders and a skill's shell output."
     } else if is_kept_off(fence) {
         "your organisation's policy keeps it from masking CLAUDE.md, the opening git log, reminders and a skill's shell \

@@ -9,6 +9,8 @@ use super::event::Kind;
 pub struct Reply {
     /// On a tool call. A pass says nothing, so that the user's own permission rules decide.
     pub verdict: Verdict,
+    /// A tool's input, changed. It is stored and shown, so it holds no value.
+    pub input: Option<Value>,
     /// Why a prompt is not sent.
     pub blocked: Option<String>,
     /// A tool's result, with its strings changed.
@@ -37,6 +39,7 @@ impl Reply {
         if let Some(reason) = self.stop {
             reply.extend([("continue".into(), false.into()), ("stopReason".into(), reason.into())]);
         }
+        specific.extend(self.input.map(|input| ("updatedInput".into(), input)));
         specific.extend(self.output.map(|output| ("updatedToolOutput".into(), output)));
         if !self.for_agent.is_empty() {
             specific.insert("additionalContext".into(), self.for_agent.join("\n").into());

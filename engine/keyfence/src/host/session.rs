@@ -4,7 +4,7 @@ use vault::{Entry, Session, Source, Standing};
 
 use super::event::Event;
 use super::reply::Reply;
-use super::shell;
+use super::{powershell, shell};
 use crate::fence::Fence;
 
 const MOST_NAMES: usize = 25;
@@ -14,6 +14,8 @@ const MARKERS: &str = "keyfence hides credentials from you. ⟨NAME⟩ stands fo
     files use `keyfence env show FILE` and `keyfence env set FILE NAME=VALUE`.";
 const NAMES: &str = "In a shell command, \"$NAME\" is the real value. A program that reads its environment gets it as \
     `NAME=\"$NAME\" program`.";
+const IN_POWERSHELL: &str =
+    " In PowerShell it is $env:NAME, which reaches a program as `$env:NAME = $env:NAME; program`.";
 
 pub fn start(fence: &mut Fence, event: &Event, reply: &mut Reply) {
     Session::sweep(&fence.places);
@@ -43,5 +45,6 @@ fn briefing(fence: &Fence, secrets: &[Entry]) -> String {
     let names: Vec<_> = own.iter().take(MOST_NAMES).map(|entry| entry.name.as_str()).collect();
     let more = if own.len() > MOST_NAMES { ", and more" } else { "" };
     let list = if names.is_empty() { String::new() } else { format!(" This project has: {}{more}.", names.join(", ")) };
-    format!("{MARKERS} {NAMES}{list}")
+    let in_powershell = if powershell::may_be_in_use() { IN_POWERSHELL } else { "" };
+    format!("{MARKERS} {NAMES}{in_powershell}{list}")
 }

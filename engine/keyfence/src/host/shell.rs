@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use vault::{Loan, Places, Session};
 
 use super::client::{self, MODULE_VARIABLE};
+use super::powershell;
 use crate::fence::{Fence, PROJECT_VARIABLE};
 
 /// Without the module, only a command that succeeds can have its output masked.
@@ -54,7 +55,11 @@ pub fn prepare(fence: &Fence) -> Result<()> {
 
 /// `keyfence lend SESSION LINE`: prints the assignments that were granted to the command in `LINE`, if any were.
 pub fn lend(arguments: &[OsString]) -> Result<()> {
-    let [session, line] = arguments else { anyhow::bail!("`lend` is for the agent's shell alone") };
+    let (session, line) = match arguments {
+        [session, line] => (session, line),
+        [option, session, call] if option == powershell::OPTION => return powershell::lend(session, call),
+        _ => anyhow::bail!("`lend` is for the agent's shell alone"),
+    };
     let (places, line) = (Places::from_environment()?, line.to_string_lossy());
     let command = shell::eval_operand(&line).unwrap_or_else(|| line.into());
     let mut stdout = io::stdout().lock();

@@ -10,7 +10,7 @@ use vault::TextFile;
 
 use super::event::{Event, Kind};
 use super::reply::Reply;
-use super::{client, open_routes};
+use super::{client, open_routes, powershell};
 use crate::fence::Fence;
 use crate::guard;
 
@@ -74,8 +74,8 @@ pub fn before(fence: &Fence, event: &Event, reply: &mut Reply) -> Result<()> {
         judgement.verdict.tighten(open_routes::judge_skill_command(fence, &judgement.commands));
     }
     if !matches!(judgement.verdict, Verdict::Deny(_)) {
-        let lent =
-            lend(fence, event, &mut judgement).and_then(|()| guard::expect(fence, &event.tool_use_id, &judgement));
+        let lent = lend(fence, event, &mut judgement, reply)
+            .and_then(|()| guard::expect(fence, &event.tool_use_id, &judgement));
         if let Err(error) = lent {
             judgement.verdict = Verdict::deny("unavailable", format!("{error:#}."), "Tell the user.");
         }
@@ -125,18 +125,26 @@ fn judge_edits(fence: &Fence, edits: &Edits, input: &Value) -> Judgement {
     judgement
 }
 
-fn lend(fence: &Fence, event: &Event, judgement: &mut Judgement) -> Result<()> {
+fn lend(fence: &Fence, event: &Event, judgement: &mut Judgement, reply: &mut Reply) -> Result<()> {
     let (call, tool) = (&event.tool_use_id, &event.tool_name);
     match command_of(tool, &event.tool_input) {
         _ if !fence.config.capture.inject => Ok(()),
-        Some((_, command)) => {
+        Some((dialect, command)) => {
             judgement.uses.extend(fence.logins_in(command));
             // The shell has the environment's own secrets already.
             judgement.uses.retain(|used| fence.known.variable(&used.name).is_none());
-            fence.lend(call, command, &judgement.uses, tool)
+            let is_powershell = matches!(dialect, Dialect::PowerShell);
+            let names = fence.lend(call, if is_powershell { call } else { command }, &judgement.uses, tool)?;
+            if is_powershell && !names.is_empty() {
+                let command = powershell::with_grant(&fence.session(), call, &names, command)?;
+                reply.input.insert(event.tool_input.clone())["command"] = command.into();
+            }
+            Ok(())
         }
         None if judgement.uses.is_empty() => Ok(()),
-        None if tool.starts_with("mcp__") && client::has_module() => fence.lend(call, call, &judgement.uses, tool),
+        None if tool.starts_with("mcp__") && client::has_module() => {
+            fence.lend(call, call, &judgement.uses, tool).map(drop)
+        }
         None => anyhow::bail!("{tool} would get the marker, not its value. A shell command can use the secret by name"),
     }
 }
