@@ -15,7 +15,9 @@ use serde_json::{Value, json};
 
 use self::model::Model;
 pub use self::run::Run;
-pub use self::script::{Call, ToolResult, Turn, bash, edit, later, mcp, read, subagent, together, tool, write};
+pub use self::script::{
+    Call, ToolResult, Turn, bash, edit, later, mcp, powershell, read, subagent, together, tool, write,
+};
 use self::server::{Server, Traffic};
 pub use self::terminal::Terminal;
 use crate::{Output, World, finish, require_program};
@@ -27,6 +29,8 @@ const WITH_MANAGED_SETTINGS: &str = r#"mount -t overlay overlay -o "lowerdir=$0:
 
 pub struct Client {
     pub world: World,
+    /// The Claude Code that is started.
+    pub program: PathBuf,
     /// Loaded with `--plugin-dir`.
     pub plugin: Option<PathBuf>,
     /// Permission rules that the user has allowed.
@@ -54,8 +58,30 @@ impl Client {
             "projects": {world.project.to_string_lossy(): {"hasTrustDialogAccepted": true}},
         });
         world.write(world.home.join(".claude/.claude.json"), first_run.to_string());
-        let allowed = vec!["Bash", "Read", "Edit", "Write", "NotebookEdit", "Grep", "Agent", "Monitor", "mcp__notes"];
-        Client { world, plugin, allowed, settings: json!({}), managed_settings: None, args: Vec::new(), server }
+        let allowed = vec![
+            "Bash",
+            "PowerShell",
+            "Read",
+            "Edit",
+            "Write",
+            "NotebookEdit",
+            "Grep",
+            "Agent",
+            "Monitor",
+            "mcp__notes",
+        ];
+        let program =
+            env::var_os("KEYFENCE_TEST_CLIENT").expect("scripts/test installs the client and names it").into();
+        Client {
+            world,
+            program,
+            plugin,
+            allowed,
+            settings: json!({}),
+            managed_settings: None,
+            args: Vec::new(),
+            server,
+        }
     }
 
     /// A URL that records the body posted to it, and answers "received" and that body.
@@ -85,12 +111,11 @@ impl Client {
     /// Runs one of the client's own commands, such as `plugin validate`.
     #[track_caller]
     pub fn claude(&self, args: &[&str]) -> Output {
-        finish(self.program().args(args), "")
+        finish(self.command().args(args), "")
     }
 
-    fn program(&self) -> Command {
-        let claude =
-            env::var_os("KEYFENCE_TEST_CLIENT").expect("scripts/test installs the client and says where it is");
+    fn command(&self) -> Command {
+        let claude = &self.program;
         let Some(policy) = &self.managed_settings else { return self.world.command(claude) };
         let layer = self.world.root.join("etc");
         self.world.write(layer.join("claude-code/managed-settings.json"), policy.to_string());
@@ -101,7 +126,7 @@ impl Client {
 
     fn begin_run(&self, turns: impl IntoIterator<Item = Turn>) -> Command {
         self.traffic().model = Model::playing(turns);
-        let mut command = self.program();
+        let mut command = self.command();
         command.args(self.allowed.iter().flat_map(|rule| ["--allowedTools", rule])).args(&self.args);
         command.args(["--permission-mode", "default", "--settings", &self.settings.to_string()]);
         if let Some(plugin) = &self.plugin {

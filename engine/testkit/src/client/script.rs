@@ -38,6 +38,10 @@ pub fn bash(command: impl AsRef<str>) -> Turn {
     tool("Bash", json!({"command": command.as_ref()}))
 }
 
+pub fn powershell(command: impl AsRef<str>) -> Turn {
+    tool("PowerShell", json!({"command": command.as_ref()}))
+}
+
 pub fn read(path: &Path) -> Turn {
     tool("Read", json!({"file_path": path}))
 }
