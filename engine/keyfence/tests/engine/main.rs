@@ -13,12 +13,12 @@ mod env;
 mod faults;
 #[cfg(unix)]
 mod launcher;
-mod redact;
 #[cfg(unix)]
 mod lending;
 mod masking;
 #[cfg(unix)]
 mod module;
+mod redact;
 #[cfg(unix)]
 mod release;
 mod rules;
