@@ -29,7 +29,7 @@ PostToolUse)
 PostToolUseFailure | PostToolBatch)
   printf '{"continue":false,"stopReason":%s}\n' "$kf_json"
   ;;
-Stop | SubagentStop | SessionEnd | ConfigChange) ;; # To block these would only keep the user from leaving.
+Stop | SubagentStop | SessionEnd | ConfigChange | InstructionsLoaded) ;; # To block these would only keep the user from leaving.
 *)
   printf '%s\n' "$kf_message" >&2
   exit 2

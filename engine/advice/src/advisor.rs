@@ -1,10 +1,12 @@
 //! Runs the checks that are on, and leaves out what is old, allowed or excused.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use policy::{Config, Invocation, Verdict};
+use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Kinds};
+use crate::files::{self, Kinds, Reading};
 use crate::finding::{self, Hit, hash};
 use crate::prose::{self, Medium};
 use crate::tables::RULES;
@@ -27,11 +29,20 @@ pub struct Edit<'a> {
 }
 
 impl Edit<'_> {
-    /// The identities of the ignore comments that the change adds.
+    /// The identities of the ignore comments that the change adds, unless it only rewords their lines.
     pub fn new_comments(&self) -> Vec<u64> {
-        let mut old = tally(quiet::comments(self.before));
-        quiet::comments(self.after).filter(|line| !take(&mut old, line)).map(|line| hash((self.path, line))).collect()
+        let (old, new) = (comments(self.path, self.before), comments(self.path, self.after));
+        if new.len() > old.len() { added(&old, new) } else { Vec::new() }
     }
+}
+
+/// What a file held at one time, as hashes: enough to tell later what is new, and no copy of its secrets.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// Each risk, with the id of its rule if a comment excused it.
+    risks: Vec<(u64, Option<String>)>,
+    comments: Vec<u64>,
+    safeguards: Vec<settings::Safeguard>,
 }
 
 impl<'a> Advisor<'a> {
@@ -52,44 +63,67 @@ impl<'a> Advisor<'a> {
 
     /// The findings that a change brings about.
     pub fn edit(&self, edit: &Edit) -> (Vec<Finding>, Option<Unreadable>) {
-        let (path, before, after) = (edit.path, without_mark(edit.before), without_mark(edit.after));
+        let (before, after) = (without_mark(edit.before), without_mark(edit.after));
+        let start = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
+        let later = after.as_bytes()[start..].iter().rev();
+        let end = after.len() - before.bytes().rev().zip(later).take_while(|(old, new)| old == *new).count();
+        self.compare(edit.path, || self.snapshot(edit.path, before), after, start..end)
+    }
+
+    pub fn snapshot(&self, path: &str, text: &str) -> Snapshot {
+        let (kinds, text) = (Kinds::of(path), without_mark(text));
+        let reading = files::read(&kinds, text);
+        let risk = |hit: &Hit| (hit.identity, self.is_excused(path, text, hit, &[]).then(|| hit.rule.id().to_owned()));
+        let safeguards = settings::safeguards(&kinds, &reading.entries);
+        Snapshot { risks: reading.hits.iter().map(risk).collect(), comments: comments(path, text), safeguards }
+    }
+
+    /// The findings that a file has gained since a snapshot.
+    pub fn since(&self, path: &str, old: Snapshot, text: &str) -> (Vec<Finding>, Option<Unreadable>) {
+        self.compare(path, || old, without_mark(text), 0..0)
+    }
+
+    /// `changed` is the part of `text` that differs, as far as that is known.
+    fn compare(
+        &self,
+        path: &str,
+        old: impl FnOnce() -> Snapshot,
+        text: &str,
+        changed: Range<usize>,
+    ) -> (Vec<Finding>, Option<Unreadable>) {
         if quiet::allows_path(self.config, path) {
             return (Vec::new(), None);
         }
         let kinds = Kinds::of(path);
-        let mut new = files::read(&kinds, after);
-        if new.hits.is_empty() && !kinds.is_settings() {
-            return (Vec::new(), new.unreadable);
+        let Reading { mut hits, entries, unreadable } = files::read(&kinds, text);
+        if hits.is_empty() && !kinds.is_settings() {
+            return (Vec::new(), unreadable);
         }
-        let old = files::read(&kinds, before);
-        let mut unmatched = tally(old.hits.iter().map(|hit| hit.identity));
+        let old = old();
+        let mut unmatched = tally(old.risks.iter().map(|(identity, _)| *identity));
         // Of two lines that are alike, the new one is the one that the edit touches.
-        let start = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
-        let kept = before
-            .bytes()
-            .rev()
-            .zip(after[after.floor_char_boundary(start)..].bytes().rev())
-            .take_while(|(old, new)| old == new)
-            .count();
-        new.hits.sort_by_key(|hit| hit.span.end >= start && hit.span.start <= after.len() - kept);
-        new.hits.retain(|hit| !take(&mut unmatched, &hit.identity));
+        hits.sort_by_key(|hit| hit.span.end >= changed.start && hit.span.start <= changed.end);
+        hits.retain(|hit| !take(&mut unmatched, &hit.identity));
 
         // A line that a person had excused stays excused when the agent rewords it.
-        let reworded = old
-            .hits
-            .iter()
-            .filter(|hit| self.is_excused(path, before, hit, &[]) && take(&mut unmatched, &hit.identity));
-        let mut reworded = tally(reworded.map(|hit| hit.rule.id()));
-        let new_comments = edit.new_comments();
-        new.hits.retain(|hit| {
-            let excused = self.is_excused(path, after, hit, &new_comments)
-                || (self.is_excused(path, after, hit, &[]) && take(&mut reworded, &hit.rule.id()));
+        let gone = old.risks.iter().filter(|(identity, _)| take(&mut unmatched, identity));
+        let mut reworded = tally(gone.filter_map(|(_, excused)| excused.as_deref()));
+        let new_comments = added(&old.comments, comments(path, text));
+        hits.retain(|hit| {
+            let excused = self.is_excused(path, text, hit, &new_comments)
+                || (self.is_excused(path, text, hit, &[]) && take(&mut reworded, &hit.rule.id()));
             !excused
         });
-        if new.unreadable.is_none() {
-            new.hits.extend(settings::removed(&kinds, &old.entries, &new.entries, start));
+        if unreadable.is_none() {
+            hits.extend(settings::removed(&old.safeguards, &settings::safeguards(&kinds, &entries), changed.start));
         }
-        (self.located(new.hits, path, after), new.unreadable)
+        (self.located(hits, path, text), unreadable)
+    }
+
+    /// Whether a file's name says that it is code, settings or instructions.
+    pub fn has_rules_for(&self, path: &str) -> bool {
+        let kinds = Kinds::of(path);
+        kinds.is_settings() || kinds.language("").is_some() || kinds.has("instructions")
     }
 
     /// Whether a file is worth checking before the agent reads it: it instructs the agent, is prose, or came from others.
@@ -169,6 +203,16 @@ impl<'a> Advisor<'a> {
         let (rule, identity) = (&RULES[number], hash((number, place, evidence)));
         rule.category.is_on(self.config).then(|| Finding { rule, place: place.to_owned(), line: None, identity })
     }
+}
+
+fn comments(path: &str, text: &str) -> Vec<u64> {
+    quiet::comments(text).map(|line| hash((path, line))).collect()
+}
+
+fn added(old: &[u64], mut new: Vec<u64>) -> Vec<u64> {
+    let mut old = tally(old.iter().copied());
+    new.retain(|item| !take(&mut old, item));
+    new
 }
 
 fn without_mark(text: &str) -> &str {

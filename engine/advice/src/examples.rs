@@ -17,8 +17,8 @@ pub struct Failure {
     pub example: &'static str,
 }
 
-/// The number of examples, and those that fail. A rule that lacks either kind fails too.
-pub fn run_examples() -> (usize, Vec<Failure>) {
+/// The examples that fail. A rule that lacks either kind fails too.
+pub fn run_examples() -> Vec<Failure> {
     let config = Config::default();
     let mut failures = Vec::new();
     for (number, rule) in RULES.iter().enumerate() {
@@ -33,7 +33,7 @@ pub fn run_examples() -> (usize, Vec<Failure>) {
             }
         }
     }
-    (EXAMPLES.len(), failures)
+    failures
 }
 
 /// An example is read as the first kind of file that its check names.

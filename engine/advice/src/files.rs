@@ -54,7 +54,7 @@ impl Kinds {
         self.0.iter().map(|kind| kind.format).find(|format| *format != Format::Other)
     }
 
-    fn language(&self, text: &str) -> Option<Language> {
+    pub fn language(&self, text: &str) -> Option<Language> {
         self.0.iter().find_map(|kind| Language::named(kind.name.get())).or_else(|| Language::of_shebang(text))
     }
 }

@@ -20,7 +20,7 @@ mod source;
 mod tables;
 mod tools;
 
-pub use advisor::{Advisor, Edit};
+pub use advisor::{Advisor, Edit, Snapshot};
 pub use examples::{Failure, run_examples};
 pub use files::Unreadable;
 pub use finding::Finding;

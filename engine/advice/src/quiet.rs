@@ -34,6 +34,8 @@ pub(crate) fn excuses<'t>(text: &'t str, span: Range<usize>, category: &str) -> 
 
 /// Every line that holds an ignore comment.
 pub(crate) fn comments(text: &str) -> impl Iterator<Item = &str> {
+    // Most files have none, and this search is much the faster.
+    let text = if text.contains("gnore") || text.contains("GNORE") { text } else { "" };
     text.lines().filter(|line| directive(line).is_some()).map(str::trim)
 }
 

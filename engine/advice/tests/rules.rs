@@ -9,7 +9,7 @@ const MODES: [Mode; 3] = [Mode::Warn, Mode::Ask, Mode::Block];
 #[test]
 #[ignore = "needs the commands of a judgement"]
 fn every_rule_flags_its_examples_and_passes_its_counter_examples() {
-    let failures: Vec<_> = advice::run_examples().1.iter().map(ToString::to_string).collect();
+    let failures: Vec<_> = advice::run_examples().iter().map(ToString::to_string).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 

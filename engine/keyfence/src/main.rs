@@ -1,5 +1,6 @@
 //! The keyfence engine: the host's hooks and the command line.
 
+mod advisory;
 mod broker;
 mod cli;
 mod fence;

@@ -20,6 +20,13 @@ pub fn root(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
+/// The branch that is checked out in the working tree that holds `folder`.
+pub fn branch(folder: &Path) -> Option<String> {
+    let repository = Repository::discover(folder).ok()?;
+    let head = repository.find_reference("HEAD").ok()?;
+    Some(String::from_utf8_lossy(head.symbolic_target_bytes()?.strip_prefix(b"refs/heads/")?).into_owned())
+}
+
 fn ask_library(folder: &Path, path: &Path) -> Option<bool> {
     let repository = Repository::discover(folder).ok()?;
     let relative = path.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;

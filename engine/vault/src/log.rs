@@ -69,6 +69,15 @@ pub fn append(places: &Places, line: &Line) -> Result<()> {
 
 /// Oldest first. A line that a crash cut short is skipped.
 pub fn read(places: &Places) -> Vec<Line> {
-    let bytes: Vec<u8> = files(places).iter().flat_map(fs::read).flatten().collect();
-    bytes.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice).collect()
+    lines_holding(places, "")
+}
+
+/// The lines of one session, without the cost of parsing the others.
+pub fn read_session(places: &Places, session: &str) -> Vec<Line> {
+    lines_holding(places, session).into_iter().filter(|line| line.session == session).collect()
+}
+
+fn lines_holding(places: &Places, text: &str) -> Vec<Line> {
+    let bytes = files(places).iter().flat_map(fs::read).collect::<Vec<_>>().concat();
+    String::from_utf8_lossy(&bytes).lines().filter(|line| line.contains(text)).flat_map(serde_json::from_str).collect()
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub use parse::parse;
 
 use crate::files::Kinds;
-use crate::finding::{Hit, line_around};
+use crate::finding::{Hit, hash, line_around};
 use crate::tables::{ENTRY_CHECKS, EntryCheck, Text};
 
 /// How many entries away a key may stand and still be beside another.
@@ -42,8 +42,8 @@ impl Entry {
     }
 }
 
-fn checks_for(kinds: &Kinds) -> impl Iterator<Item = &'static EntryCheck> {
-    ENTRY_CHECKS.iter().filter(|check| check.files.words().any(|kind| kinds.has(kind)))
+fn checks_for(kinds: &Kinds) -> impl Iterator<Item = (usize, &'static EntryCheck)> {
+    ENTRY_CHECKS.iter().enumerate().filter(|(_, check)| check.files.words().any(|kind| kinds.has(kind)))
 }
 
 /// The entries that a check is about, each with the offset of the match in its value.
@@ -69,7 +69,7 @@ fn matches<'e>(check: &EntryCheck, entries: &'e [Entry]) -> Vec<(&'e Entry, usiz
 
 pub fn check(kinds: &Kinds, text: &str, entries: &[Entry]) -> Vec<Hit> {
     let mut hits = Vec::new();
-    for check in checks_for(kinds).filter(|check| !check.removed) {
+    for (_, check) in checks_for(kinds).filter(|(_, check)| !check.removed) {
         for (entry, offset) in matches(check, entries) {
             let line = entry.value.as_bytes()[line_around(entry.value.as_bytes(), offset)].trim_ascii();
             let at = entry.locate(text, &entry.value, offset);
@@ -79,17 +79,26 @@ pub fn check(kinds: &Kinds, text: &str, entries: &[Entry]) -> Vec<Hit> {
     hits
 }
 
-/// The safeguards of `before` that `after` lacks. Each is placed at `at`, where the edit begins.
-pub fn removed(kinds: &Kinds, before: &[Entry], after: &[Entry], at: usize) -> Vec<Hit> {
-    let mut hits: Vec<Hit> = Vec::new();
-    for check in checks_for(kinds).filter(|check| check.removed) {
-        let left: HashSet<_> = matches(check, after).into_iter().map(|(entry, _)| (&entry.key, &entry.value)).collect();
-        let had = matches(check, before);
-        let gone = had.iter().map(|(entry, _)| (&entry.key, &entry.value)).find(|entry| !left.contains(entry));
-        if let Some(gone) = gone.filter(|_| !check.replaceable || left.is_empty()) {
-            hits.push(Hit::new(check.rule, at, at..at, gone));
-        }
-    }
+/// The number of the check that would miss a setting, and the setting's hash.
+pub type Safeguard = (usize, u64);
+
+pub fn safeguards(kinds: &Kinds, entries: &[Entry]) -> Vec<Safeguard> {
+    let checks = checks_for(kinds).filter(|(_, check)| check.removed);
+    let found = checks.flat_map(|(number, check)| {
+        matches(check, entries).into_iter().map(move |(entry, _)| (number, hash((&entry.key, &entry.value))))
+    });
+    found.collect()
+}
+
+/// A hit at `at` for each rule whose safeguard is in `before` and not in `after`.
+pub fn removed(before: &[Safeguard], after: &[Safeguard], at: usize) -> Vec<Hit> {
+    let (left, kinds_left): (HashSet<&Safeguard>, HashSet<usize>) =
+        after.iter().map(|safeguard| (safeguard, safeguard.0)).unzip();
+    let gone = before.iter().filter(|safeguard| !left.contains(safeguard)).filter_map(|&(number, setting)| {
+        let check = ENTRY_CHECKS.get(number).filter(|check| !(check.replaceable && kinds_left.contains(&number)))?;
+        Some(Hit::new(check.rule, at, at..at, setting))
+    });
+    let mut hits: Vec<_> = gone.collect();
     hits.dedup_by_key(|hit| hit.rule);
     hits
 }

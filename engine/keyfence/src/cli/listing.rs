@@ -37,6 +37,11 @@ pub fn table<const COLUMNS: usize>(header: [&str; COLUMNS], rows: impl Iterator<
     table.trim_fmt()
 }
 
+/// "1 file" or "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// `text` with its control characters spelt out, so that a file's name cannot steer the terminal.
 pub fn printable(text: &str) -> String {
     let spell = |character: char| match character.is_control() {

@@ -1,6 +1,7 @@
 //! The command line. Each command has a module with its `Args` and a `run` that gives the exit code.
 
 mod allow;
+mod check;
 mod completions;
 mod config;
 mod env;
@@ -8,6 +9,7 @@ pub mod listing;
 mod log;
 pub mod person;
 mod redact;
+mod report;
 mod rules;
 mod scan;
 mod secret;
@@ -31,6 +33,8 @@ struct Cli {
 enum Command {
     /// Find credentials in files, in the standard input or in what is staged
     Scan(scan::Args),
+    /// Find risky code, settings and dependencies, and injected instructions, in files
+    Check(check::Args),
     /// Copy the standard input to the standard output, with its secrets masked
     Redact(redact::Args),
     /// Show or change an env file without showing its secrets
@@ -43,6 +47,8 @@ enum Command {
     Allow(allow::Args),
     /// Show what was saved, masked, used and stopped
     Log(log::Args),
+    /// Show a session's report
+    Report(report::Args),
     /// List the formats that are recognised, or check them
     Rules(rules::Args),
     /// Show each setting in effect, and where it came from
@@ -57,6 +63,8 @@ impl Command {
     fn run(self) -> anyhow::Result<u8> {
         match self {
             Self::Scan(args) => scan::run(&args),
+            Self::Check(args) => check::run(&args),
+            Self::Report(args) => report::run(&args),
             Self::Redact(args) => redact::run(&args),
             Self::Env(args) => env::run(&args),
             Self::Secret(args) => secret::run(args),

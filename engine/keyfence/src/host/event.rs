@@ -17,6 +17,10 @@ pub enum Kind {
     PreSkillShellCommand,
     PostToolUse,
     PostToolUseFailure,
+    PostToolBatch,
+    InstructionsLoaded,
+    ConfigChange,
+    Stop,
     SessionEnd,
     #[serde(other)]
     Other,
@@ -41,6 +45,11 @@ pub struct Event {
     pub tool_input: Value,
     #[serde(default)]
     pub tool_response: Value,
+    /// The subagent that the event is about, if any.
+    #[serde(default)]
+    pub agent_id: String,
+    /// The settings that have changed, or the instructions that were loaded.
+    pub file_path: Option<PathBuf>,
     /// What a tool that failed has printed.
     pub error: Option<String>,
 }

@@ -34,7 +34,14 @@ pub fn refusal(input: &[u8], why: &str) -> Option<(Kind, Reply)> {
             reply.stop = reply.output.is_none().then(|| message.clone());
             reply.for_user.push(format!("a result was withheld: {why}. {REMEDY}"));
         }
-        Kind::SessionStart | Kind::PostToolUseFailure | Kind::SessionEnd | Kind::Other => {
+        Kind::SessionStart
+        | Kind::PostToolUseFailure
+        | Kind::PostToolBatch
+        | Kind::InstructionsLoaded
+        | Kind::ConfigChange
+        | Kind::Stop
+        | Kind::SessionEnd
+        | Kind::Other => {
             reply.for_user.push(format!("{why}. {REMEDY}"));
         }
     }

@@ -10,7 +10,7 @@ use vault::Effort;
 use super::event::{self, Event, Kind};
 use super::failure::{REMEDY, contained, refusal};
 use super::reply::Reply;
-use super::{prompt, result, session, tool};
+use super::{advise, prompt, result, session, tool};
 use crate::fence::{Caller, Fence};
 
 /// Shorter than the timeout in hooks.json, after which the client would send a result as it is.
@@ -58,8 +58,9 @@ fn answer(mut event: Event) -> Result<(Kind, Reply)> {
         Kind::PreToolUse | Kind::PreSkillShellCommand => tool::before(fence, &event, &mut reply)?,
         Kind::PostToolUse | Kind::PostToolUseFailure => result::after(fence, &mut event, &mut reply),
         Kind::SessionEnd => fence.session().end(),
-        Kind::Other => {}
+        Kind::PostToolBatch | Kind::InstructionsLoaded | Kind::ConfigChange | Kind::Stop | Kind::Other => {}
     }
+    advise::on_event(fence, &mut event, &mut reply);
     reply.for_user.extend(fence.news_for_user());
     Ok((kind, reply))
 }

@@ -3,6 +3,7 @@
 //! [`hook`] answers one command hook. [`serve`] answers the hooks module for as long as a session lasts. [`shell`] is
 //! the line that the agent's shell runs before each command, and the command that it calls.
 
+mod advise;
 pub mod client;
 mod event;
 mod failure;

@@ -10,7 +10,7 @@ use vault::TextFile;
 
 use super::event::{Event, Kind};
 use super::reply::Reply;
-use super::{client, open_routes, powershell};
+use super::{advise, client, open_routes, powershell};
 use crate::fence::Fence;
 use crate::guard;
 
@@ -73,6 +73,7 @@ pub fn before(fence: &Fence, event: &Event, reply: &mut Reply) -> Result<()> {
     if event.kind == Kind::PreSkillShellCommand {
         judgement.verdict.tighten(open_routes::judge_skill_command(fence, &judgement.commands));
     }
+    advise::before_tool(fence, event, &mut judgement, reply);
     if !matches!(judgement.verdict, Verdict::Deny(_)) {
         let lent = lend(fence, event, &mut judgement, reply)
             .and_then(|()| guard::expect(fence, &event.tool_use_id, &judgement));
@@ -172,7 +173,7 @@ pub fn with_values(fence: &Fence, call: &str, input: &Value) -> Result<Option<Va
 }
 
 /// Every string of a tool's input, keys too.
-fn strings(input: &Value) -> Vec<&str> {
+pub fn strings(input: &Value) -> Vec<&str> {
     match input {
         Value::String(text) => vec![text],
         Value::Array(items) => items.iter().flat_map(strings).collect(),

@@ -6,7 +6,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use serde::Serialize;
 
 use super::sarif;
-use crate::cli::listing::printable;
+use crate::cli::listing::{counted, printable};
 
 #[derive(clap::Args, Clone, Copy)]
 #[group(multiple = false)]
@@ -96,8 +96,7 @@ impl Outcome {
                     writeln!(out, "{}", printable(&format!("{path}:{line}:{column}: {rule}: {message}")))?;
                 }
                 out.flush()?;
-                let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-                let summary = format!("{} in {}.", count(self.rows.len(), "finding"), count(self.files, "file"));
+                let summary = format!("{} in {}.", counted(self.rows.len(), "finding"), counted(self.files, "file"));
                 eprintln!("{summary}{}", if self.rows.is_empty() { String::new() } else { format!(" {remedy}") });
             }
         }

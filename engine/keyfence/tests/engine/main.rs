@@ -5,6 +5,7 @@
 // Tells clippy that the helpers are test code too.
 #![cfg(test)]
 
+mod advisory;
 #[cfg(unix)]
 mod capture;
 mod completions;
