@@ -29,6 +29,9 @@ fn emit(name: &str, code: &str) -> Result<()> {
 struct CredentialPaths {
     template_words: Vec<String>,
     home_files: Vec<String>,
+    /// Read by the test that keeps config/deny-rules.json in step.
+    #[serde(rename = "deny_rules")]
+    _deny_rules: serde::de::IgnoredAny,
     store: Vec<Store>,
 }
 
@@ -47,7 +50,7 @@ struct Store {
 }
 
 fn stores() -> Result<String> {
-    let CredentialPaths { template_words, home_files, store } = table("credential-paths.toml")?;
+    let CredentialPaths { template_words, home_files, store, .. } = table("credential-paths.toml")?;
     let mut code = format!("static TEMPLATE_WORDS: &[&str] = &{template_words:?};\n");
     writeln!(code, "static HOME_FILES: &[&str] = &{home_files:?};\nstatic STORES: &[Store] = &[")?;
     for Store { what, paths, except, doubtful, env, instead } in store {

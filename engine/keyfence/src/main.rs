@@ -9,6 +9,7 @@ mod host;
 mod rules;
 mod streaming;
 mod sweep;
+mod upkeep;
 
 use std::process::ExitCode;
 

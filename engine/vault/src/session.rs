@@ -46,6 +46,11 @@ impl<'p> Session<'p> {
         Ok(self.folder()?.join(file_name(topic)))
     }
 
+    /// Whether a hook has noted anything for this session.
+    pub fn has_notes(&self) -> bool {
+        self.places.runtime_root.exists() && self.folder().is_ok_and(|folder| folder.exists())
+    }
+
     pub fn read<T: Default + DeserializeOwned>(&self, topic: &str) -> T {
         self.note(topic).map(|path| Writer::read_json(&path)).unwrap_or_default()
     }

@@ -40,10 +40,13 @@ impl TextFile {
         Self { path: path.into(), text: text.into_owned(), marked, is_lossy }
     }
 
+    /// Fails if saving would damage the file, as it would one in a legacy code page.
+    pub fn check_lossless(&self) -> Result<()> {
+        if self.is_lossy { Err(Error::NotText(self.path.clone())) } else { Ok(()) }
+    }
+
     pub fn save(&self, writer: &Writer, access: Access) -> Result<()> {
-        if self.is_lossy {
-            return Err(Error::NotText(self.path.clone()));
-        }
+        self.check_lossless()?;
         let text = [self.marked.map_or("", |_| "\u{feff}"), &self.text].concat();
         let bytes = match self.marked {
             Some(encoding) if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -4,10 +4,13 @@ mod allow;
 mod check;
 mod completions;
 mod config;
+mod doctor;
 mod env;
+mod global_settings;
 pub mod listing;
 mod log;
 pub mod person;
+mod plan;
 mod redact;
 mod report;
 mod rules;
@@ -55,6 +58,10 @@ enum Command {
     Config(config::Args),
     /// Let this project's .keyfence.json loosen settings, until it changes
     Trust,
+    /// Prove that each layer of protection works
+    Doctor(doctor::Args),
+    /// Add deny rules for the common credential stores to Claude Code's settings
+    GlobalSettings(global_settings::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -73,6 +80,8 @@ impl Command {
             Self::Trust => trust::run(),
             Self::Rules(args) => rules::run(&args),
             Self::Config(args) => config::run(&args),
+            Self::Doctor(args) => doctor::run(&args),
+            Self::GlobalSettings(args) => global_settings::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }

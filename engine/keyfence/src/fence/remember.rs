@@ -35,7 +35,7 @@ impl Fence {
             return false;
         }
         let mut masker = Masker::new(self);
-        let has_new = spots.iter().flatten().any(|spot| matches!(spot.what, What::New(..)));
+        let has_new = spots.iter().flatten().any(|spot| spot.is_worth_keeping());
         let remember = |records: &mut Vec<Record>| self.remember(records, &mut masker, spots.iter().flatten(), from);
         let saved = (has_new && !from.is_echo).then(|| self.store().capture(remember));
 
@@ -96,7 +96,7 @@ impl Fence {
         let (mut aliases, printers) = (Aliases::of(records), hosts_in(from.command));
         for spot in spots {
             let What::New(finding, value) = &spot.what else { continue };
-            if masker.has_named(value) {
+            if masker.has_named(value) || !spot.is_worth_keeping() {
                 continue;
             }
             let name = masker.name(&finding.name, value);

@@ -18,6 +18,11 @@ pub enum What {
 }
 
 impl Spot {
+    /// Whether it is new, and more than the doctor's canary.
+    pub fn is_worth_keeping(&self) -> bool {
+        matches!(&self.what, What::New(finding, _) if finding.rule != "keyfence-canary")
+    }
+
     /// Whether it is known or in a provider's format, and does not rest on its context alone.
     pub fn is_certain(&self) -> bool {
         !matches!(&self.what, What::New(finding, _) if finding.confidence < Confidence::Certain)

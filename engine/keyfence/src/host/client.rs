@@ -20,12 +20,12 @@ pub fn config_folder(places: &Places) -> PathBuf {
 
 /// The user's settings, then the project's shared and local ones.
 pub fn settings_files(fence: &Fence) -> [PathBuf; 3] {
-    let project = fence.project.join(".claude");
-    [
-        config_folder(&fence.places).join("settings.json"),
-        project.join("settings.json"),
-        project.join("settings.local.json"),
-    ]
+    settings_files_of(&fence.places, &fence.project)
+}
+
+pub fn settings_files_of(places: &Places, project: &Path) -> [PathBuf; 3] {
+    let project = project.join(".claude");
+    [config_folder(places).join("settings.json"), project.join("settings.json"), project.join("settings.local.json")]
 }
 
 /// The files in which an organisation sets its policy, as far as they exist.
@@ -47,6 +47,11 @@ pub fn plugin_root() -> Option<PathBuf> {
     let beside_launcher =
         || Some(env::current_exe().ok()?.parent().filter(|up| up.ends_with("scripts"))?.parent()?.into());
     env::var_os("KEYFENCE_PLUGIN_ROOT").map(PathBuf::from).or_else(beside_launcher)
+}
+
+/// The program that hooks start, or else this one.
+pub fn launcher() -> std::io::Result<PathBuf> {
+    plugin_root().map_or_else(env::current_exe, |root| Ok(root.join("scripts/keyfence")))
 }
 
 /// The first of the user's deny rules for `tool`, such as `Read(./.env)`, that fits `path`.

@@ -22,7 +22,11 @@ pub fn note_seated(fence: &Fence) {
 
 /// Whether a module that is loaded is kept off the context that the client adds.
 pub fn is_kept_off(fence: &Fence) -> bool {
-    !fence.session().read::<bool>(SEATED)
+    !is_seated(&fence.session())
+}
+
+pub fn is_seated(session: &vault::Session) -> bool {
+    session.read(SEATED)
 }
 
 pub fn notice(fence: &Fence) -> Option<String> {

@@ -29,7 +29,7 @@ fn quoted_path(path: &Path) -> String {
 /// Writes the session's env file. It is world-readable and lands in the shell's arguments, so it holds no value.
 pub fn prepare(fence: &Fence) -> Result<()> {
     let Some(file) = env::var_os("CLAUDE_ENV_FILE") else { return Ok(()) };
-    let launcher = client::plugin_root().map_or_else(env::current_exe, |root| Ok(root.join("scripts/keyfence")))?;
+    let launcher = client::launcher()?;
     let (session, folder) = (fence.session(), quoted_path(launcher.parent().unwrap_or(&launcher)));
     let folder = if cfg!(windows) { format!(r#""$(cygpath -u {folder})""#) } else { folder };
     let (runtime, project) = (quoted_path(&fence.places.runtime_root), quoted_path(&fence.project));

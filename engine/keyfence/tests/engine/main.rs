@@ -25,6 +25,7 @@ mod release;
 mod rules;
 mod scan;
 mod settings;
+mod upkeep;
 
 use testkit::World;
 
