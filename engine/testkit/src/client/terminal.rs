@@ -25,6 +25,14 @@ impl<'a> Terminal<'a> {
         self.tmux(&["capture-pane", "-p", "-J", "-S", "-"], "").stdout.trim_end().to_owned()
     }
 
+    pub fn coloured_screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p", "-e"], "").ok()
+    }
+
+    pub fn resize(&self, columns: u16, rows: u16) {
+        self.tmux(&["resize-window", "-x", &columns.to_string(), "-y", &rows.to_string()], "").ok();
+    }
+
     /// Presses a key by its tmux name, such as `Enter`.
     pub fn press(&self, key: &str) {
         self.tmux(&["send-keys", key], "").ok();
