@@ -103,7 +103,7 @@ impl<'t> Name<'t> {
 
     /// With the word before it, if that changes its meaning: `API key`, `public key`.
     pub fn phrase(self) -> &'t str {
-        let Some(before) = self.before().strip_suffix(' ') else { return self.as_str() };
+        let Some(before) = self.before().strip_suffix([' ', '/']) else { return self.as_str() };
         let length = before.bytes().rev().take(16).take_while(u8::is_ascii_alphanumeric).count();
         let changes = Class::QUALIFIER | Class::PUBLIC | Class::NOT_LIVE | Class::OTHER_KEY | Class::OTHER_TOKEN;
         let is_one_word = self.as_str().bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
@@ -191,7 +191,7 @@ impl Reader<'_> {
             .take(3)
             .map(|span| (text[span.clone()].trim_ascii(), span.end))
             .find(|(line, _)| !line.is_empty());
-        match next.filter(|(line, _)| !line.contains(' ') && may_hold_value(line)) {
+        match next.filter(|(line, _)| is_value_alone(line) && may_hold_value(line)) {
             Some((_, next_end)) => end = next_end,
             None if !may_hold_value(&text[name.end..end]) => return end,
             None => {}
@@ -201,6 +201,13 @@ impl Reader<'_> {
         self.found.extend(message::read_sentence(text, line::start(text, name.start)..end));
         line::end(text, name.end)
     }
+}
+
+/// Whether a line is one word, or that after a lead such as "New value:".
+fn is_value_alone(line: &str) -> bool {
+    line.rsplit_once(' ').is_none_or(|(lead, _)| {
+        lead.ends_with(':') && lead.len() < 20 && words::split(lead).all(|word| Class::of(word).is(Class::GLUE))
+    })
 }
 
 fn read_tied(name: Name, tie: Tie, at: usize, found: &mut Vec<Finding>) {

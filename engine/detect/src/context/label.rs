@@ -81,7 +81,7 @@ impl Label {
         } else if !class.is(Class::KEY | Class::HINT) {
             return None;
         } else if is_prefixed
-            || is_qualified
+            || (is_qualified && previous.starts_with(char::is_lowercase))
             || before.is(Class::SERVICE)
             || (before == Class::NONE && previous.len() > 2 && class.is(Class::KEY))
         {

@@ -75,7 +75,7 @@ impl Shape {
         if value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_uppercase()) {
             return Self::Word;
         }
-        if is_snake_case(value) {
+        if is_snake_case(value) || is_mostly_technical(value) {
             return Self::Identifier;
         }
         if is_random(value) || (value.len() >= 12 && placeholder::decode_base64(value).is_some()) {
@@ -163,7 +163,18 @@ fn is_serial(value: &str) -> bool {
     };
     let is_stamped =
         || value.rsplit_once('-').is_some_and(|(name, stamp)| stamp.len() >= 32 && is_hex(stamp) && name.len() > 3);
-    is_stamped()
+    // Kubernetes ends a pod's name with two groups that have no vowels.
+    let is_pod = || {
+        let mut groups = value.rsplit('-').map(|group| {
+            group
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || (byte.is_ascii_lowercase() && !b"aeiou".contains(&byte)))
+                .then_some(group.len())
+        });
+        groups.next() == Some(Some(5)) && matches!(groups.next(), Some(Some(8..=10)))
+    };
+    is_pod()
+        || is_stamped()
         || (bare.len() >= 7 && is_hex(bare) && !is_word_and_number(bare))
         || (bare.len() >= 19 && is_grouped_hex())
         || ((is_ulid() || is_cuid() || is_content_id() || is_object_id()) && is_random(value))
@@ -210,6 +221,13 @@ fn is_spaced_phrase(value: &str) -> bool {
     let count = value.split(' ').count();
     let listed = || value.split(' ').filter(|word| Class::of(word) != Class::NONE).count();
     count >= 4 && value.split(' ').all(is_word) && listed() * 5 < count
+}
+
+/// `required|string|min:12`
+fn is_mostly_technical(value: &str) -> bool {
+    let technical = words::split(value).filter(|word| word.len() >= 3 && Class::of(word).is(Class::TRADE));
+    let (count, letters) = technical.fold((0, 0), |(count, letters), word| (count + 1, letters + word.len()));
+    count >= 3 && letters * 2 > value.len()
 }
 
 /// Whether a value holds a word of the trade, as `Uint8Array` and `newPassword2` do.

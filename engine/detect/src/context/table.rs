@@ -12,18 +12,11 @@ const SEPARATORS: [char; 5] = ['|', '│', '\t', ',', ';'];
 
 /// A quick test: a heading has a separator or a wide gap on one side.
 pub fn may_be_heading(name: Name) -> bool {
-    let after = name.text[name.end..].trim_start_matches(['"', '`', '*']);
-    let before = name.before().trim_end_matches(['"', '`', '*']);
-    match after.as_bytes() {
+    match name.text[name.end..].trim_start_matches(['"', '`', '*']).as_bytes() {
         [b' ', b' ' | b'|' | 0xE2, ..] | [b'|' | b'\t' | b',' | b';' | b')' | 0xE2, ..] => true,
-        [] | [b'\n' | b'\r', ..] => {
-            let phrase = before
-                .strip_suffix(' ')
-                .map(|before| before.trim_end_matches(|letter: char| letter.is_ascii_alphabetic()));
-            before.ends_with(SEPARATORS)
-                || before.ends_with("| ")
-                || (name.as_str().starts_with(char::is_uppercase)
-                    && phrase.is_some_and(|before| before.ends_with([' ', ','])))
+        [] | [b'\n' | b'\r', ..] | [b' ', b'\n', ..] => {
+            let before = name.text[line::start(name.text, name.start)..name.start].trim_ascii_start();
+            before.contains(SEPARATORS) || before.contains("  ")
         }
         _ => false,
     }
@@ -83,8 +76,13 @@ pub fn read(name: Name, found: &mut Vec<Finding>) -> usize {
 }
 
 fn labels<'t>(titles: impl Iterator<Item = &'t str>) -> Vec<Option<(&'t str, Label)>> {
-    let label =
-        |title: &str| Label::of(title).filter(|label| label.strength > Strength::Hint && title.split(' ').count() <= 3);
+    let label = |title: &str| {
+        Label::of(title).filter(|label| {
+            label.strength > Strength::Hint
+                && title.split_whitespace().count() <= 4
+                && title.matches(char::is_numeric).count() <= 1
+        })
+    };
     titles.map(|title| Some((title, label(title)?))).collect()
 }
 

@@ -109,9 +109,10 @@ fn connection_string<'t>(text: &'t str, finding: &Finding) -> Option<Connection<
         let name = lead[..at].trim_end_matches(|letter: char| letter.is_ascii_alphabetic()).len();
         (name, &lead[name..at], lead[at + 1..].split([';', ',']).next().unwrap_or_default())
     });
-    let (first, _, host) = keys.clone().find(|&(at, key, _)| {
+    let (first, ..) = keys.clone().find(|&(at, key, _)| {
         Class::of(key).is(Class::CONNECTION_KEY) && lead[at..].contains(';') && !lead[at..].contains("; ")
     })?;
+    let host = keys.clone().find(|(_, key, _)| Class::of(key).is(Class::HOST_KEY)).map_or("", |(_, _, host)| host);
     let first = if lead[..first].ends_with("Data ") { first - "Data ".len() } else { first };
     let user = keys
         .rev()

@@ -79,7 +79,9 @@ pub struct Bond {
 impl Bond {
     pub fn of(words: &[Word], at: usize, lead: Lead) -> Option<Self> {
         let before = Self::before(words, at, lead);
-        let is_free = before.is_none_or(|bond| !bond.is_tight) && lead.describing(words).is_none();
+        let is_free = before
+            .is_none_or(|bond| !bond.is_tight || (words[bond.at].is(Class::PASSWORD_OR_OTHER) && !lead.is_linked))
+            && lead.describing(words).is_none();
         is_free.then(|| Self::after(words, at)).flatten().or(before)
     }
 
@@ -87,7 +89,7 @@ impl Bond {
     fn before(words: &[Word], value: usize, lead: Lead) -> Option<Self> {
         let head = lead.head?;
         let mut earlier = [head].into_iter().chain(sentence_before(words, head));
-        let at = earlier.find(|&at| words[at].label.is_some() || is_secret_like(&words[at]))?;
+        let at = earlier.find(|&at| words[at].label.is_some() || (is_secret_like(&words[at]) && !lead.refers_back))?;
         let (label, between) = (words[at].label?, &words[at + 1..=head]);
         if is_only_spoken_of(words, at, between) {
             return None;
@@ -119,7 +121,14 @@ impl Bond {
             is_given || (!lead.refers_back && !words[value].gap.comma)
         } else if opens_phrase {
             let is_old_value = words[head].text == "from" && words.get(value + 1).is_some_and(|next| next.text == "to");
-            (lead.is_linked || is_old_value) && !is_broken
+            // "token de acesso X", but not "the password for maria2024" or "the key from X".
+            let follows_noun = words[value].shape.is_opaque()
+                && between.len() <= 3
+                && !is_described
+                && !words[head].is(Class::OF)
+                && words[value].gap.is_plain()
+                && head + 1 == value;
+            (lead.is_linked || is_old_value || follows_noun) && !is_broken
         } else {
             lead.has_colon
                 && !is_broken

@@ -226,11 +226,19 @@ fn weigh(words: &[Word], at: usize, mentions_label: bool) -> Option<Score> {
     });
     let account = grammar::paired_account(words, at).filter(|_| word.shape != Shape::Serial);
     let reasons = [
-        bond.filter(|bond| !bond.is_tight || word.shape != Shape::Serial)
-            .map(|_| LOOSE_LABEL + i32::from(is_given) + i32::from(is_given && lead.refers_back)),
+        bond.filter(|bond| !bond.is_tight || word.shape != Shape::Serial).map(|bond| {
+            LOOSE_LABEL
+                + i32::from(is_given || (looks_typed && bond.label == Label::PASSWORD))
+                + i32::from(is_given && lead.refers_back)
+        }),
         account.map(|(_, is_sure)| if is_sure { ACCOUNT } else { ACCESS }),
         service_points(words, at, lead),
         has_access.then_some(if lead.is_offered && word.shape != Shape::Serial { ACCOUNT } else { ACCESS }),
+        (looks_typed
+            && words[at.saturating_sub(4)..words.len().min(at + 4)]
+                .iter()
+                .any(|near| near.is(Class::LOGIN | Class::ACCOUNT)))
+        .then_some(HINT),
         (lead.is_offered
             || mentions_label
             || (word.gap.lines > 0 || lead.is_linked)
