@@ -7,7 +7,7 @@ use matcher::{Formats, Keywords, RuleError};
 
 use crate::formats::tables::{FIRST_CUE, FORMATS, KEYWORDS, PRIVATE_KEY};
 use crate::formats::{self, Match, Rule};
-use crate::{Confidence, Finding, Secret, View, context, encoded, message};
+use crate::{Confidence, Finding, Secret, View, context, encoded};
 
 /// How many encodings deep a credential is looked for.
 const MAX_ENCODINGS: usize = 3;
@@ -85,7 +85,7 @@ impl Detector {
             PRIVATE_KEY => reader.private_key_at(keyword),
             form => reader.form_at(form, keyword),
         });
-        let (mut matches, mut from_context) = (reader.matches, context.found);
+        let mut matches = reader.matches;
         for (formats, keywords) in &self.added {
             let mut reader = formats::Reader::new(text, formats);
             keywords.find(text.as_bytes(), |form, keyword| reader.form_at(form, keyword));
@@ -93,15 +93,13 @@ impl Detector {
             matches.extend(reader.matches.into_iter().map(|found| Match { specificity: usize::MAX, ..found }));
         }
         let (mut found, public) = secret_and_public(matches);
+        let mut from_context = context.finish(&found);
         if depth < MAX_ENCODINGS {
             encoded::decode_all(text, |decoded| {
                 let inner = self.scan_at_depth(decoded.text(), Source::Output, depth + 1).into_iter();
                 from_context
                     .extend(inner.map(|finding| moved(finding, decoded.text(), text, |span| decoded.original(span))));
             });
-        }
-        if source == Source::Prompt {
-            from_context.extend(message::read_prompt(text, &found, &from_context));
         }
         found.extend(from_context.into_iter().filter(|finding| !is_public(&finding.span, &public)));
         found.extend(context::repeats(text, &found));

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::label::{Label, Strength};
-use super::shape::Shape;
+use super::shape::{self, Shape};
 use super::value::{Form, SHORTEST, Value, escape_length};
 use super::words::{self, Class};
-use super::{Reader, command, connection, line, nested, table};
+use super::{Reader, command, connection, line, nested, sentence, table};
 use crate::{Finding, Role, Source, message};
 
 const LONGEST_NAME: usize = 96;
@@ -170,44 +170,13 @@ impl Reader<'_> {
         if name.start >= self.tables_read_to && table::may_be_heading(name) {
             self.tables_read_to = table::read(name, &mut self.found);
         }
-        if self.source == Source::Output
-            && name.start >= self.sentences_read_to
-            && name.touches_a_gap()
-            && !matches!(tie, Some((Tie::Equals | Tie::Call | Tie::Operator, _)))
-        {
-            self.sentences_read_to = self.read_sentence(name);
+        if self.source == Source::Output && name.start >= self.sentences_read_to && name.touches_a_gap() {
+            self.sentences_read_to = line::end(self.text, name.end);
+            if let Some(stretch) = sentence::stretch(name, self.sentences_read_to) {
+                self.from_prose.extend(message::read_sentence(self.text, stretch));
+            }
         }
     }
-
-    /// Reads a line of prose in a tool's output, such as "Your new password is …". Returns how far it looked.
-    fn read_sentence(&mut self, name: Name) -> usize {
-        let text = self.text;
-        let mut end = line::end(text, name.end);
-        let may_hold_value = |stretch: &str| {
-            stretch.bytes().any(|byte| byte.is_ascii_digit())
-                && stretch.split(' ').any(|word| word.len() >= 8 && word.bytes().any(|byte| byte.is_ascii_digit()))
-        };
-        let next = line::following(text, end)
-            .take(3)
-            .map(|span| (text[span.clone()].trim_ascii(), span.end))
-            .find(|(line, _)| !line.is_empty());
-        match next.filter(|(line, _)| is_value_alone(line) && may_hold_value(line)) {
-            Some((_, next_end)) => end = next_end,
-            None if !may_hold_value(&text[name.end..end]) => return end,
-            None => {}
-        }
-        // A word that the reach cut short would be masked by half.
-        end += text.as_bytes()[end..].iter().take(8 * line::REACH).take_while(|byte| byte.is_ascii_graphic()).count();
-        self.found.extend(message::read_sentence(text, line::start(text, name.start)..end));
-        line::end(text, name.end)
-    }
-}
-
-/// Whether a line is one word, or that after a lead such as "New value:".
-fn is_value_alone(line: &str) -> bool {
-    line.rsplit_once(' ').is_none_or(|(lead, _)| {
-        lead.ends_with(':') && lead.len() < 20 && words::split(lead).all(|word| Class::of(word).is(Class::GLUE))
-    })
 }
 
 fn read_tied(name: Name, tie: Tie, at: usize, found: &mut Vec<Finding>) {
@@ -241,7 +210,11 @@ fn read_tied(name: Name, tie: Tie, at: usize, found: &mut Vec<Finding>) {
     {
         return;
     }
-    if name.as_str().starts_with("--") || (tie == Tie::Space && name.is_constant()) || value.is_login() {
+    if name.as_str().starts_with("--")
+        || (tie == Tie::Space && name.is_constant())
+        || value.is_login()
+        || follows_user(name)
+    {
         label = label.at_least(Strength::Key);
     }
     if value.form == Form::Bare && label.strength >= Strength::Secret {
@@ -277,6 +250,12 @@ fn past_options(name: Name, at: usize) -> (Tie, usize) {
     }
 }
 
+/// In `{"username": "…", "key": "…"}` a plain key is that user's.
+fn follows_user(name: Name) -> bool {
+    let before = &name.before()[name.before().ceil_char_boundary(name.start.saturating_sub(48))..];
+    name.as_str() == "key" && before.contains("\"username\"")
+}
+
 fn ends_with_cookie(name: &str) -> bool {
     name.as_bytes().last_chunk().is_some_and(|end: &[u8; 6]| end.eq_ignore_ascii_case(b"cookie"))
 }
@@ -285,12 +264,28 @@ fn ends_with_cookie(name: &str) -> bool {
 pub fn value_after<'t>(name: Name<'t>, tie: Tie, at: usize) -> Option<Value<'t>> {
     let text = name.text;
     match tie {
-        Tie::Operator | Tie::Call => Value::quoted(text, at).filter(|value| {
-            !(text[value.next..].starts_with(':') && text[..at].trim_ascii_end().ends_with(','))
-                && value.text.contains(|letter: char| !letter.is_alphabetic() && !"-_".contains(letter))
-        }),
+        Tie::Operator | Tie::Call => Value::quoted(text, at)
+            .filter(|value| !shape::is_technical(&value.text) || value.text.len() > 8)
+            .filter(|value| {
+                !(text[value.next..].starts_with(':') && text[..at].trim_ascii_end().ends_with(','))
+                    && value.text.contains(|letter: char| !letter.is_alphabetic() && !"-_".contains(letter))
+            }),
         Tie::Element => element(name, at),
         Tie::Equals | Tie::Colon | Tie::Cell | Tie::Space => {
+            let is_cell = tie != Tie::Cell
+                || name.before().trim_end_matches([' ', '*', '`']).ends_with(['|', '│'])
+                || name.starts_line();
+            if !is_cell {
+                return None;
+            }
+            // A formatter moves a long literal to the next line.
+            if tie == Tie::Equals && text[name.end..].starts_with(' ') && text[at..].starts_with(['\n', '\r']) {
+                let next = line::following(text, at).next()?;
+                return Value::quoted(
+                    text,
+                    line::span_of(text, line::without_gutter(&text[next]).trim_ascii_start()).start,
+                );
+            }
             let is_code = text[at..].starts_with('`') && tie == Tie::Equals && name.is_constant();
             if let Some(value) = Value::quoted(text, at).filter(|_| !is_code) {
                 return Some(if text[value.next..].trim_start_matches(' ').starts_with(['/', '>']) {
@@ -313,13 +308,7 @@ fn literal_after_code(text: &str, at: usize) -> Option<Value<'_>> {
     let bytes = text.as_bytes();
     let in_code = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.:&[]<>?".contains(byte);
     let at = at
-        + if text[at..].starts_with("new ") {
-            "new ".len()
-        } else if text[at..].starts_with("&'static ") {
-            "&'static ".len()
-        } else {
-            0
-        };
+        + ["new ", "As ", "&'static "].iter().find(|lead| text[at..].starts_with(**lead)).map_or(0, |lead| lead.len());
     let end = at + bytes[at..].iter().take(32).take_while(in_code).count();
     match bytes[end..] {
         [b' ', b'=', b' ', ..] => Value::quoted(text, end + 3),
@@ -349,12 +338,8 @@ fn element<'t>(name: Name<'t>, at: usize) -> Option<Value<'t>> {
 /// With only a space before it, a value may be the next word of a sentence or the next column of a listing.
 fn stands_alone(value: &Value, label: Label) -> bool {
     let text = &*value.text;
-    text.bytes().any(|byte| byte.is_ascii_digit())
-        && !text.split_once('=').is_some_and(|(name, _)| {
-            name.starts_with(char::is_lowercase) && Class::within(name).is(Class::TRADE | Class::LOGIN)
-        })
-        && ((text.len() >= 20 && (label.role == Role::Token || label == Label::PASSWORD))
-            || Shape::of(text) != Shape::Serial)
+    let may_be_serial = text.len() >= 20 && (label.role == Role::Token || label == Label::PASSWORD);
+    text.bytes().any(|byte| byte.is_ascii_digit()) && (may_be_serial || Shape::of(text) != Shape::Serial)
 }
 
 /// A bare value that makes up the rest of a line of settings is data, to its last symbol.

@@ -75,15 +75,17 @@ pub fn login_call(name: Name, at: usize) -> Option<Finding> {
     let mut at = at + usize::from(text[at..].starts_with(['(', '[']));
     let end = text.floor_char_boundary(at + line::REACH);
     let mut arguments = Vec::new();
-    let mut is_first = true;
+    let (mut is_first, mut depth) = (true, 0);
     while at < end {
         match text.as_bytes()[at] {
-            b')' | b']' | b'(' | b'{' | b'=' | b';' => break,
-            b',' => is_first = false,
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' if depth > 0 => depth -= 1,
+            b')' | b']' | b'}' | b'=' | b';' => break,
+            b',' if depth == 0 => is_first = false,
             b'"' | b'\'' => {
                 let value = Value::quoted(text, at)?;
                 at = value.next - 1;
-                arguments.extend((!is_first).then_some(value));
+                arguments.extend((!is_first && depth == 0).then_some(value));
             }
             _ => {}
         }

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::assignment::Name;
 use super::label::{Label, Strength};
-use super::line;
-use super::shape::Shape;
+use super::shape::{self, Shape};
 use super::value::{Form, Value, trim_punctuation};
 use super::words::{self, Class};
+use super::{is_email, line};
 use crate::{Finding, Role};
 
 /// The parts of a URL, read leniently: people paste passwords into one without escaping them.
@@ -162,4 +162,32 @@ pub fn pgpass(text: &str, port: Range<usize>) -> Option<Finding> {
         value.fits(Label::PASSWORD).then(|| value.finding("pgpass-password", Role::Password, "PGPASSWORD"))?;
     finding.hosts.extend((host != "*").then(|| host.to_ascii_lowercase()));
     Some(finding)
+}
+
+/// `maria@example.com:…`, `admin:…`. The same form names a port, a path or an image's tag, so the shape must be telling.
+pub fn login_pair(text: &str, keyword: Range<usize>) -> Option<Finding> {
+    let value = Value::bare(text, keyword.end);
+    if value.text.len() < 9 || value.text.contains(['/', ':']) {
+        return None;
+    }
+    let user = text[line::start(text, keyword.start)..keyword.end - 1].rsplit([' ', '\t', '"', '\'', '=']).next()?;
+    let is_telling = match Shape::of(&value.text) {
+        Shape::Scrambled | Shape::Random => value.text.contains(char::is_uppercase),
+        Shape::Decorated | Shape::Chosen => shape::is_word_and_number(&value.text) && !shape::is_technical(&value.text),
+        _ => false,
+    };
+    (is_telling && (is_email(user) || Class::of(user).is(Class::ACCOUNT)))
+        .then(|| value.finding("login-pair", Role::Password, "PASSWORD"))
+}
+
+/// The last part of a webhook's URL, which is all that it takes to post there.
+pub fn webhook(text: &str, keyword: Range<usize>) -> Option<Finding> {
+    let path = parameter_value(text, keyword.end).span;
+    let last = text[path].split('?').next()?.rsplit('/').next()?;
+    let is_url = || {
+        text[line::start(text, keyword.start)..keyword.start].rsplit(' ').next().is_some_and(|url| url.contains("://"))
+    };
+    let value = Value::new(text, line::span_of(text, last), Form::Data);
+    (last.len() >= 26 && Shape::of(last) == Shape::Random && is_url())
+        .then(|| value.finding("webhook-url", Role::Token, "WEBHOOK_TOKEN"))
 }

@@ -112,6 +112,7 @@ impl Label {
     fn weakened(self) -> Option<Self> {
         let strength = match self.strength {
             Strength::Password => Strength::Secret,
+            Strength::Secret if self.role == Role::Password => Strength::Secret,
             Strength::Secret => Strength::Token,
             Strength::Token => Strength::Key,
             Strength::Key => Strength::Hint,

@@ -13,6 +13,7 @@ mod placeholder;
 mod randomness;
 mod reference;
 mod repeats;
+mod sentence;
 pub mod shape;
 mod table;
 mod value;
@@ -26,7 +27,7 @@ pub use reference::is_email;
 pub use repeats::repeats;
 pub use value::{Form, Value};
 
-use crate::{Finding, Source};
+use crate::{Finding, Source, message};
 
 include!(concat!(env!("OUT_DIR"), "/cues.rs"));
 
@@ -38,12 +39,21 @@ pub struct Reader<'t> {
     names_read_to: usize,
     tables_read_to: usize,
     sentences_read_to: usize,
-    pub found: Vec<Finding>,
+    found: Vec<Finding>,
+    from_prose: Vec<Finding>,
 }
 
 impl<'t> Reader<'t> {
     pub fn new(text: &'t str, source: Source) -> Self {
-        Self { text, source, names_read_to: 0, tables_read_to: 0, sentences_read_to: 0, found: Vec::new() }
+        Self {
+            text,
+            source,
+            names_read_to: 0,
+            tables_read_to: 0,
+            sentences_read_to: 0,
+            found: Vec::new(),
+            from_prose: Vec::new(),
+        }
     }
 
     pub fn at(&mut self, cue: u32, keyword: Range<usize>) {
@@ -59,10 +69,28 @@ impl<'t> Reader<'t> {
             Cue::Operands => command::operands(text, keyword),
             Cue::Echo => command::echo(text, keyword),
             Cue::Sql => command::identified_by(text, keyword),
+            Cue::LoginPair => connection::login_pair(text, keyword),
+            Cue::Webhook => connection::webhook(text, keyword),
             Cue::Infix => value::prefixed_token(text, keyword),
         };
         if let Some(finding) = found {
             self.found.push(finding);
         }
+    }
+
+    /// All that was found. `formats` are the providers' tokens in the text, in order.
+    pub fn finish(mut self, formats: &[Finding]) -> Vec<Finding> {
+        if self.source == Source::Prompt {
+            self.from_prose = message::read_prompt(self.text);
+        }
+        // Syntax knows better than prose where a value starts: in `-pVALUE` the word is more than the value.
+        let mut starts: Vec<usize> = self.found.iter().map(|finding| finding.span.start).collect();
+        starts.sort_unstable();
+        let holds_value = |span: &Range<usize>| {
+            starts.get(starts.partition_point(|&start| start <= span.start)).is_some_and(|&start| start < span.end)
+        };
+        self.from_prose.retain(|finding| !holds_value(&finding.span) && !message::overlaps(formats, &finding.span));
+        self.found.append(&mut self.from_prose);
+        self.found
     }
 }

@@ -29,6 +29,7 @@ fn is_variable(value: &str) -> bool {
     });
     let is_format = value.len() <= 8 && ["%s", "%v", "%d", "%q"].iter().any(|verb| value.contains(verb));
     is_named
+        || (value.starts_with('%') && value.ends_with('%') && !is_random(value))
         || interpolates
         || is_format
         || ["$(", "%(", "<%", "<?", "#[", "`", "&'"].iter().any(|head| value.starts_with(head))
@@ -105,7 +106,9 @@ fn is_pattern(value: &str) -> bool {
 fn is_expression(value: &str) -> bool {
     let is_chain = |text: &str| {
         let links = text.split(['.', ':', '>', '?', '!', '$', '&', '*']).map(|link| link.trim_end_matches('-'));
-        links.filter(|link| !link.is_empty()).all(|link| is_name(link) && (link.len() < 8 || !is_random(link)))
+        links
+            .filter(|link| !link.is_empty())
+            .all(|link| (is_name(link) || link.len() == 1) && (link.len() < 8 || !is_random(link)))
     };
     if let Some((callee, rest)) = value.split_once(['(', '[', '<']) {
         let closes = rest.is_empty() || rest.contains([')', ']', '>']) && !rest.ends_with(char::is_alphanumeric);
@@ -118,7 +121,8 @@ fn is_expression(value: &str) -> bool {
         && is_chain(value)
         && !value
             .ends_with(|last: char| last.is_ascii_digit() && value.contains(char::is_uppercase) && is_random(value));
-    let has_operators = ["&&", "||", "=>", "===", "){", ");", "\",\"", "\":", "=\"", "</", "/>", "()"];
+    let has_operators =
+        ["&&", "||", "=>", "===", "](", "[`", "((\"", "!=", "){", ");", "\",\"", "\":", "=\"", "</", "/>", "()"];
     let is_concatenation = value.starts_with(['+', ',', '.', ')'])
         && (value.ends_with(['+', ',', '.', '(']) || value.contains(['"', '\'']));
     is_member || is_concatenation || has_operators.iter().any(|operator| value.contains(operator))

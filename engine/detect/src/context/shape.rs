@@ -119,12 +119,18 @@ pub fn is_random(value: &str) -> bool {
                 && part.len() * 2 > value.len()
         })
     };
-    randomness::margin(value) >= RANDOM_MARGIN || has_random_part()
+    // Names with acronyms in them come closest to random letters.
+    let needed = if value.bytes().all(|byte| byte.is_ascii_alphabetic()) { 2 * RANDOM_MARGIN } else { RANDOM_MARGIN };
+    randomness::margin(value) >= needed || has_random_part()
 }
 
 /// A number, version, date, address or amount with its unit.
 fn is_number(value: &str) -> bool {
-    if value.len() <= 10 && value.strip_prefix("0x").is_some_and(is_hex) {
+    if value
+        .strip_prefix("0x")
+        .and_then(|number| number.split('_').next())
+        .is_some_and(|hex| hex.len() <= 8 && is_hex(hex))
+    {
         return true;
     }
     let digits = value.trim_start_matches(['-', '+', '^', '~', 'v', '>', '<', '=']);

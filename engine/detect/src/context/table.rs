@@ -43,7 +43,8 @@ pub fn read(name: Name, found: &mut Vec<Finding>) -> usize {
         }
     };
     let columns = labels(cells(titles, separators.0));
-    if columns.len() < 2 || columns.iter().all(Option::is_none) {
+    if cells(titles, separators.0).filter(|title| !title.is_empty()).count() < 2 || columns.iter().all(Option::is_none)
+    {
         return heading.end;
     }
     let mut end = heading.end;

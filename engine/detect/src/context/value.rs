@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::label::{Label, Strength, variable_name};
 use super::shape::{self, Shape};
 use super::words::{self, Class};
-use super::{line, placeholder};
+use super::{line, placeholder, randomness};
 use crate::{Confidence, Finding, Role, Secret};
 
 /// No value is shorter.
@@ -125,7 +125,14 @@ impl<'t> Value<'t> {
         {
             return false;
         }
+        if text.split_once('=').is_some_and(|(name, _)| is_field_name(name)) {
+            return false;
+        }
         match Shape::of(text) {
+            // An OpenPGP key's fingerprint.
+            Shape::Serial if text.len() == 40 && label.role == Role::Token && !text.contains(char::is_lowercase) => {
+                false
+            }
             Shape::Word => {
                 is_plain_password
                     && text.is_ascii()
@@ -145,6 +152,7 @@ impl<'t> Value<'t> {
             {
                 false
             }
+            Shape::Chosen if !is_plain_password && is_numbered_name(text) => false,
             shape => label.admits(shape, text.len()),
         }
     }
@@ -195,6 +203,20 @@ impl<'t> Value<'t> {
             matches!(Shape::of(password), Shape::Placeholder | Shape::Text) && !Shape::of(user).is_opaque()
         })
     }
+}
+
+/// Whether what stands before an `=` is the name of a field, and not the start of a password.
+fn is_field_name(name: &str) -> bool {
+    name.len() < 40
+        && name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-.".contains(&byte))
+        && Class::within(name).is(Class::TRADE | Class::LOGIN)
+}
+
+/// `k25519Precomp`, `SOURCETYPE20`: code, where the people who choose a password put the number last or use small letters.
+fn is_numbered_name(text: &str) -> bool {
+    let is_constant = !text.contains(char::is_lowercase) && text.matches(char::is_numeric).count() <= 2;
+    (is_constant || (text.ends_with(char::is_alphabetic) && text.contains(char::is_uppercase)))
+        && randomness::margin(text) < -4
 }
 
 /// What tells `Summer2024` and `Login!99` from `sha256` and `Uint8Array`.

@@ -130,9 +130,10 @@ impl Bond {
                 && head + 1 == value;
             (lead.is_linked || is_old_value || follows_noun) && !is_broken
         } else {
-            lead.has_colon
-                && !is_broken
-                && (words[value].shape != Shape::Serial || words[head].text.starts_with(is_unspaced))
+            (lead.is_linked && between.len() <= 2 && !is_broken && !lead.has_colon && words[value].gap.lines == 0)
+                || lead.has_colon
+                    && !is_broken
+                    && (words[value].shape != Shape::Serial || words[head].text.starts_with(is_unspaced))
         };
         Some(Self { at, label, is_tight })
     }
@@ -143,6 +144,7 @@ impl Bond {
         let next = words.get(at + 1).filter(|next| !next.gap.ends_clause());
         let has_own_value = next.is_some_and(|next| {
             next.gap.link
+                || (words[value + 1].gap.link && !next.is(Class::OF | Class::AND))
                 || (next.is(Class::LINK | Class::ABOUT) && !next.is(Class::OF) && next.text.is_ascii())
                 || is_secret_like(next)
         });

@@ -11,7 +11,7 @@ mod score;
 mod tokens;
 
 pub use record::{Credential, Field, Message};
-pub(crate) use score::{read_prompt, read_sentence};
+pub(crate) use score::{overlaps, read_prompt, read_sentence};
 
 use crate::{Detector, Source};
 

@@ -31,20 +31,11 @@ struct Score {
     role: Role,
 }
 
-/// The credentials in a user's message. The other readers have found `formats`, which are in order, and `labelled`.
-pub fn read_prompt(text: &str, formats: &[Finding], labelled: &[Finding]) -> Vec<Finding> {
+/// The credentials in a user's message.
+pub fn read_prompt(text: &str) -> Vec<Finding> {
     let words = tokens::split(text, 0..text.len());
-    let mut starts: Vec<usize> = labelled.iter().map(|finding| finding.span.start).collect();
-    starts.sort_unstable();
-    // A word with a labelled value inside it is more than that value: `-pVALUE`.
-    let holds_value = |span: &Range<usize>| {
-        starts.get(starts.partition_point(|&start| start <= span.start)).is_some_and(|&start| start < span.end)
-    };
     let scored = scores(&words).filter(|(_, score)| score.shape + score.context >= FOUND);
-    let scored = scored
-        .map(|(at, score)| (words[at].span.clone(), score))
-        .filter(|(span, _)| !overlaps(formats, span) && !holds_value(span));
-    let found = scored.map(|(span, score)| finding(text, span, score));
+    let found = scored.map(|(at, score)| finding(text, words[at].span.clone(), score));
     found.chain((0..words.len()).filter_map(|at| spaced_password(text, &words, at))).collect()
 }
 
@@ -84,38 +75,51 @@ pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
     let is_command =
         text[stretch.clone()].split(' ').take(2).any(|word| word.ends_with('$') || word == "+" || word == "==>");
     let words = tokens::split(text, stretch);
-    let role = |at: usize| {
-        let word = &words[at];
-        let is_telling = word.shape.is_opaque() || (word.shape.is_made_up() && shape_points(word) > 0);
-        if !is_telling || word.text.len() < 8 {
-            return None;
-        }
-        let mut lead = Lead::of(&words, at);
-        if word.gap.lines > 0 {
-            lead.has_colon |= is_command;
-            lead.has_colon.then_some(())?;
-        }
-        let is_id = word.shape == Shape::Serial
-            && (word.text.len() < 20 || lead.describing(&words).is_some() || !lead.is_linked);
-        let bond = Bond::of(&words, at, lead)
-            .filter(|bond| bond.at < at && (bond.is_tight || (is_command && word.gap.lines > 0)));
-        let label =
-            bond.map(|bond| bond.label).filter(|label| label.strength >= Strength::Token && !is_id && lead.is_linked);
-        let is_login = || {
-            word.shape != Shape::Serial
-                && word.gap.slash
-                && grammar::speaks_of_access(&words, at)
-                && grammar::paired_account(&words, at).is_some_and(|(_, is_sure)| is_sure)
-        };
-        label
-            .filter(|label| label.admits(word.shape, word.text.len()))
-            .map(|label| label.role)
-            .or_else(|| is_login().then_some(Role::Password))
-    };
-    let found = (0..words.len()).filter_map(|at| Some((at, role(at)?)));
+    let found = (0..words.len()).filter_map(|at| Some((at, role_in_output(&words, at, is_command)?)));
     found
         .map(|(at, role)| finding(text, words[at].span.clone(), Score { shape: 0, context: TIGHT_LABEL, role }))
         .collect()
+}
+
+/// Output is full of ids, so a word in it needs a label. The less the word's shape says, the closer that must be.
+fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
+    let word = &words[at];
+    if word.text.len() < 8 || !(word.shape.is_opaque() || word.shape.is_made_up()) || word.label.is_some() {
+        return None;
+    }
+    let (points, lead) = (shape_points(word), Lead::of(words, at));
+    let looks_typed = match word.shape {
+        Shape::Scrambled | Shape::Decorated | Shape::Phrase => points >= 4,
+        _ => false,
+    };
+    let may_be_typed =
+        looks_typed || (points > 0 && word.shape == Shape::Chosen) || (word.shape == Shape::Random && points == 5);
+    let is_described = lead.describing(words).is_some();
+    let Some(bond) = Bond::of(words, at, lead).filter(|bond| bond.at < at) else {
+        let is_paired = grammar::paired_account(words, at).is_some_and(|(_, is_sure)| is_sure || word.gap.slash);
+        let is_login =
+            is_paired && grammar::speaks_of_access(words, at) && (looks_typed || (may_be_typed && word.gap.slash));
+        return is_login.then_some(Role::Password);
+    };
+    let Label { strength, role } = bond.label;
+    let is_stated = if word.gap.lines > 0 {
+        is_command || (bond.is_tight && lead.has_colon)
+    } else {
+        bond.is_tight && lead.is_linked
+    };
+    let is_id = word.shape == Shape::Serial && (word.text.len() < 20 || is_described);
+    let fits = strength >= Strength::Token && bond.label.admits(word.shape, word.text.len());
+    let is_found = if is_stated && fits {
+        !is_id && (word.shape.is_opaque() || points > 0)
+    } else if is_described {
+        looks_typed && role == Role::Password
+    } else {
+        (looks_typed && strength > Strength::Hint)
+            || (fits
+                && ((may_be_typed && role == Role::Password && !words[bond.at].is(Class::PASSWORD_OR_OTHER))
+                    || points > FOUND))
+    };
+    is_found.then_some(role)
 }
 
 pub fn overlaps(found: &[Finding], span: &Range<usize>) -> bool {

@@ -157,11 +157,11 @@ impl<'t> Splitter<'t> {
     }
 
     fn joined(&self, chunk: &'t str) -> Option<(&'t str, &'t str)> {
-        let at = chunk.find([':', '=', '/', '>'])?;
+        let at = chunk.char_indices().skip(1).find(|(_, mark)| ":=/>".contains(*mark))?.0;
         let (head, tail) = (&chunk[..at], &chunk[at + 1..]);
         let head = if chunk[at..].starts_with('>') { head.strip_suffix('-')? } else { head };
         let tail = tail.strip_prefix('-').filter(|_| head.starts_with("${")).unwrap_or(tail);
-        let name = head.trim_matches(|mark: char| "\"'`*([{$".contains(mark)).trim_start_matches("--");
+        let name = head.trim_matches(|mark: char| "\"'`*([{$/".contains(mark)).trim_start_matches("--");
         if name.is_empty()
             || !tail.contains(char::is_alphanumeric)
             || tail.starts_with(['/', ':', '\\'])
@@ -265,6 +265,7 @@ impl<'t> Splitter<'t> {
 }
 
 fn class(text: &str, shape: Shape) -> Class {
+    let text = text.trim_start_matches(['/', '-']);
     // French drops a vowel: `l'utilisateur`.
     let word = text
         .split_once(['\'', '’'])
@@ -299,6 +300,12 @@ fn label(words: &[Word], at: usize) -> Option<Label> {
     {
         return Some(Label::PASSWORD);
     }
+    if previous.is_some_and(|previous| Class::of_joined(&[previous.text, word.text]).is(Class::PASSWORD)) {
+        return Some(Label::PASSWORD);
+    }
+    if word.gap.slash && at > 0 && words[at - 1].is(Class::NOT_LIVE) {
+        return None;
+    }
     if word.is(Class::CODE) && previous.into_iter().chain(following()).any(|next| next.is(Class::UNLOCKS)) {
         return Some(Label::PASSWORD);
     }
@@ -306,7 +313,9 @@ fn label(words: &[Word], at: usize) -> Option<Label> {
         let is_name = matches!(word.shape, Shape::Word | Shape::Identifier | Shape::Placeholder | Shape::Reference)
             && word.text.len() > 5
             && word.text.len() < 80;
-        let name = word.text.trim_end_matches(".txt").rsplit('/').next()?;
+        let mut parts = word.text.trim_end_matches(".txt").rsplit('/');
+        let name =
+            parts.next().filter(|_| !parts.next().is_some_and(|folder| Class::of(folder).is(Class::NOT_LIVE)))?;
         return is_name
             .then(|| Label::of(name))?
             .filter(|label| label.strength > Strength::Hint && !word.text.contains(['(', '⟨']));
