@@ -93,7 +93,7 @@ impl Detector {
             matches.extend(reader.matches.into_iter().map(|found| Match { specificity: usize::MAX, ..found }));
         }
         let (mut found, public) = secret_and_public(matches);
-        let mut from_context = context.finish(&found);
+        let mut from_context = context.finish(&found, depth > 0);
         if depth < MAX_ENCODINGS {
             encoded::decode_all(text, |decoded| {
                 let inner = self.scan_at_depth(decoded.text(), Source::Output, depth + 1).into_iter();

@@ -16,6 +16,7 @@ mod repeats;
 mod sentence;
 pub mod shape;
 mod table;
+mod unlabelled;
 mod value;
 pub mod words;
 
@@ -78,11 +79,17 @@ impl<'t> Reader<'t> {
         }
     }
 
-    /// All that was found. `formats` are the providers' tokens in the text, in order.
-    pub fn finish(mut self, formats: &[Finding]) -> Vec<Finding> {
+    /// All that was found. `formats` are the providers' tokens in the text, in order. Decoding makes
+    /// scrambled strings out of any data, so a text that `was_encoded` needs its labels.
+    pub fn finish(mut self, formats: &[Finding], was_encoded: bool) -> Vec<Finding> {
         if self.source == Source::Prompt {
             self.from_prose = message::read_prompt(self.text);
+        } else if !was_encoded {
+            unlabelled::passwords(self.text, &mut self.from_prose);
         }
+        let key_ids = formats.iter().filter(|finding| finding.name == "AWS_ACCESS_KEY_ID");
+        let secrets = key_ids.filter_map(|key_id| unlabelled::beside_key_id(self.text, key_id));
+        self.found.splice(..0, secrets);
         // Syntax knows better than prose where a value starts: in `-pVALUE` the word is more than the value.
         let mut starts: Vec<usize> = self.found.iter().map(|finding| finding.span.start).collect();
         starts.sort_unstable();

@@ -12,6 +12,10 @@ const LINES: usize = 12;
 
 pub fn read(name: Name, tie: Option<(Tie, usize)>, found: &mut Vec<Finding>) {
     let text = name.text;
+    let next = tie.map_or(name.end, |(_, at)| at);
+    if text[next..].starts_with("</") && !is_named_field(name) {
+        return found.extend(next_cell(name, next));
+    }
     match tie {
         Some((Tie::Equals | Tie::Colon, at)) => {
             let rest = text[at..].trim_start_matches(['|', '>', '-']);
@@ -24,6 +28,9 @@ pub fn read(name: Name, tie: Option<(Tie, usize)>, found: &mut Vec<Finding>) {
             }
         }
         Some((Tie::Call, _)) => {}
+        Some((Tie::Element, at)) if name.before().ends_with('<') => {
+            fields(name, at..end_of_lines(text, at), false, found)
+        }
         _ if is_named_field(name) => {
             let start = tie.filter(|&(_, at)| text[at..].starts_with('{')).map_or(name.end, |(_, at)| at + 1);
             fields(name, start..end_of_lines(text, start), false, found);
@@ -61,6 +68,22 @@ fn is_named_field(name: Name) -> bool {
     let field = trim(u8::is_ascii_alphabetic);
     tie.iter().any(|&byte| byte != b' ')
         && str::from_utf8(field).is_ok_and(|field| Class::of(field).is(Class::NAME_FIELD))
+}
+
+/// `<td>Password</td><td>…</td>`
+fn next_cell(name: Name, at: usize) -> Option<Finding> {
+    let text = name.text;
+    let mut rest = &text[at..text.floor_char_boundary(at + line::REACH)];
+    for _ in 0..5 {
+        let Some(tag) = rest.strip_prefix('<') else { break };
+        let element = tag.trim_start_matches('/').split([' ', '>']).next()?;
+        Class::of(element).is(Class::CELL_TAG).then_some(())?;
+        rest = tag.split_once('>')?.1.trim_ascii_start();
+    }
+    let content = rest.split_once('<')?.0.trim_ascii_end();
+    Value::new(text, line::span_of(text, content), Form::Bare)
+        .entity_decoded()
+        .under(Label::of(name.phrase())?, name.phrase())
 }
 
 /// `"tokens": ["…", "…"]`
@@ -124,10 +147,16 @@ fn fields(name: Name, span: std::ops::Range<usize>, inherit: bool, found: &mut V
         }
         let field = Name { text, start: at, end: at + length };
         at = field.end;
+        if !inherit && Class::of(field.as_str()).is(Class::DIGEST) {
+            return;
+        }
         let Some((tie @ (Tie::Equals | Tie::Colon | Tie::Element), start)) = assignment::tie(text, at) else {
             continue;
         };
         if field.before().ends_with('/') {
+            if field.as_str() == name.as_str() {
+                return;
+            }
             continue;
         }
         let class = Class::of(field.as_str());

@@ -117,7 +117,7 @@ impl Bond {
             return None;
         }
         let is_given = lead.is_linked || lead.is_offered;
-        let is_tight = if is_plain {
+        let is_tight = if is_plain && !between.iter().any(|word| word.gap.link) {
             is_given || (!lead.refers_back && !words[value].gap.comma)
         } else if opens_phrase {
             let is_old_value = words[head].text == "from" && words.get(value + 1).is_some_and(|next| next.text == "to");
@@ -237,8 +237,10 @@ pub fn paired_account(words: &[Word], at: usize) -> Option<(usize, bool)> {
     }
     let lead = Lead::of(words, account);
     let is_introduced = lead.head.is_some_and(|head| {
-        words[head].is(Class::LOGIN) || words[head].label.is_some() && (gap.slash || is_worded && lead.is_linked)
+        words[head].is(Class::LOGIN)
+            || (word.is_quoted && words[head].is(Class::ACCESS))
+            || words[head].label.is_some() && (gap.slash || is_worded && lead.is_linked)
     }) || (speaks_of_access(words, account)
         && (gap.slash || gap.link || lead.is_offered || lead.is_linked));
-    (is_introduced || gap.slash).then_some((account, is_introduced))
+    (is_introduced || gap.slash || (is_worded && lead.is_offered)).then_some((account, is_introduced))
 }

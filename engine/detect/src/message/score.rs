@@ -90,6 +90,7 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
     let (points, lead) = (shape_points(word), Lead::of(words, at));
     let looks_typed = match word.shape {
         Shape::Scrambled | Shape::Decorated | Shape::Phrase => points >= 4,
+        Shape::Chosen => points >= 3 && word.is_quoted,
         _ => false,
     };
     let may_be_typed =
@@ -97,15 +98,22 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
     let is_described = lead.describing(words).is_some();
     let Some(bond) = Bond::of(words, at, lead).filter(|bond| bond.at < at) else {
         let is_paired = grammar::paired_account(words, at).is_some_and(|(_, is_sure)| is_sure || word.gap.slash);
-        let is_login =
-            is_paired && grammar::speaks_of_access(words, at) && (looks_typed || (may_be_typed && word.gap.slash));
+        let is_login = is_paired
+            && grammar::speaks_of_access(words, at)
+            && (looks_typed || (may_be_typed && (word.gap.slash || word.is_quoted)));
         return is_login.then_some(Role::Password);
     };
     let Label { strength, role } = bond.label;
+    // A listing's row: a name, its type, its value.
+    let is_row = words[bond.at].gap.lines > 0
+        && !words[bond.at].is(Class::LABEL)
+        && at == bond.at + 2
+        && grammar::ends_line(words, at)
+        && word.span.start > words[at - 1].span.end + 1;
     let is_stated = if word.gap.lines > 0 {
         is_command || (bond.is_tight && lead.has_colon)
     } else {
-        bond.is_tight && lead.is_linked
+        (bond.is_tight && lead.is_linked) || is_row
     };
     let is_id = word.shape == Shape::Serial && (word.text.len() < 20 || is_described);
     let fits = strength >= Strength::Token && bond.label.admits(word.shape, word.text.len());
@@ -233,7 +241,11 @@ fn weigh(words: &[Word], at: usize, mentions_label: bool) -> Option<Score> {
         bond.filter(|bond| !bond.is_tight || word.shape != Shape::Serial).map(|bond| {
             LOOSE_LABEL
                 + i32::from(is_given || (looks_typed && bond.label == Label::PASSWORD))
-                + i32::from(is_given && lead.refers_back)
+                + i32::from(
+                    is_given
+                        && (lead.refers_back
+                            || (lead.has_colon && word.shape == Shape::Serial && word.text.len() >= 32)),
+                )
         }),
         account.map(|(_, is_sure)| if is_sure { ACCOUNT } else { ACCESS }),
         service_points(words, at, lead),

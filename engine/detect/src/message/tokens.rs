@@ -184,6 +184,7 @@ impl<'t> Splitter<'t> {
             .is_some_and(|word| word.is(Class::PASSWORD))
             && !self.gap.ends_clause();
         let is_word = is_name
+            && !Class::of(name).is(Class::LOCATOR)
             && name.len() >= 3
             && !follows_label
             && matches!(Shape::of(name), Shape::Word | Shape::Identifier | Shape::Placeholder | Shape::Chosen)
@@ -248,6 +249,12 @@ impl<'t> Splitter<'t> {
             } else {
                 break;
             }
+        }
+        // "the key's X"
+        if let Some(label) =
+            core.strip_suffix("'s").or(core.strip_suffix("’s")).filter(|word| Class::of(word).is(Class::LABEL))
+        {
+            core = label;
         }
         let inner = line::span_of(chunk, core);
         self.gap.absorb(&chunk[..inner.start]);
