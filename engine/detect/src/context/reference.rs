@@ -121,8 +121,10 @@ fn is_expression(value: &str) -> bool {
         && is_chain(value)
         && !value
             .ends_with(|last: char| last.is_ascii_digit() && value.contains(char::is_uppercase) && is_random(value));
-    let has_operators =
-        ["&&", "||", "=>", "===", "](", "').", "\").", "')", "[`", "((\"", "!=", "){", ");", "\",\"", "\":", "=\"", "</", "/>", "()"];
+    let has_operators = [
+        "&&", "||", "=>", "===", "](", "').", "\").", "')", "[`", "((\"", "!=", "){", ");", "\",\"", "\":", "=\"",
+        "</", "/>", "()",
+    ];
     let is_concatenation = value.starts_with(['+', ',', '.', ')'])
         && (value.ends_with(['+', ',', '.', '(']) || value.contains(['"', '\'']));
     is_member || is_concatenation || has_operators.iter().any(|operator| value.contains(operator))

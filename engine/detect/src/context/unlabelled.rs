@@ -64,9 +64,12 @@ fn is_password(text: &str, span: Range<usize>) -> bool {
         let around = &text.as_bytes()[span.start.saturating_sub(32)..text.len().min(span.end + 32)];
         let inside = value.as_bytes().iter().filter(is_odd).count();
         let line = line::end(text, span.end) - line::start(text, span.start);
-        inside * 3 > value.len() || (line > 160 && around.iter().filter(is_odd).count() > inside + 1) || (line > line::REACH && !is_enclosed)
+        inside * 3 > value.len()
+            || (line > 160 && around.iter().filter(is_odd).count() > inside + 1)
+            || (line > line::REACH && !is_enclosed)
     };
-    stands_apart && !is_packed()
+    stands_apart
+        && !is_packed()
         && !is_other()
         && match Shape::of(value) {
             Shape::Scrambled => randomness::margin(value) >= 8 && !shape::is_technical(value),
