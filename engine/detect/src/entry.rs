@@ -1,6 +1,6 @@
 //! Judges one variable of an env file or of the environment, and values on their own.
 
-use crate::context::label::{Label, Strength, variable_name};
+use crate::context::label::{Label, Strength, is_working_directory, variable_name};
 use crate::context::shape::{self, Shape};
 use crate::context::{Form, Url, Value};
 use crate::{Detector, Finding, Source};
@@ -9,6 +9,9 @@ impl Detector {
     /// The credential in a variable's value, if it holds one. The span lies within `value`, and the finding has the
     /// variable's name if it is all of it.
     pub fn entry(&self, name: &str, value: &str) -> Option<Finding> {
+        if is_working_directory(name, value) {
+            return None;
+        }
         let label = Label::of(name);
         let whole = Value::new(value, 0..value.len(), Form::Quoted);
         // The name stands before the value so that formats which need a label are recognised.

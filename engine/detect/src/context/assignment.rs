@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::label::{Label, Strength};
+use super::label::{Label, Strength, is_working_directory};
 use super::shape::{self, Shape};
-use super::value::{Form, SHORTEST, Value, escape_length};
+use super::value::{self, Form, SHORTEST, Value, escape_length};
 use super::words::{self, Class};
 use super::{Reader, command, connection, line, nested, sentence, table};
 use crate::{Finding, Role, Source, message};
@@ -196,8 +196,13 @@ fn read_tied(name: Name, tie: Tie, at: usize, found: &mut Vec<Finding>) {
     }
     let (tie, at) = if tie == Tie::Space { past_options(name, at) } else { (tie, at) };
     let Some(mut value) = value_after(name, tie, at) else { return };
+    value = noise_to_line_end(name, tie, at, &value).unwrap_or(value);
     let credential = value.after_scheme(text);
-    if value.span.len() < SHORTEST && credential.is_none() {
+    if is_working_directory(name.as_str(), &value.text) {
+        return;
+    }
+    let is_setting = tie == Tie::Equals && value.form == Form::Bare && name.is_constant();
+    if value.span.len() < SHORTEST && credential.is_none() && !is_setting {
         return;
     }
     let Some(mut label) = Label::of(name.phrase()) else { return };
@@ -212,6 +217,7 @@ fn read_tied(name: Name, tie: Tie, at: usize, found: &mut Vec<Finding>) {
     }
     if name.as_str().starts_with("--")
         || (tie == Tie::Space && name.is_constant())
+        || tie == Tie::Call
         || value.is_login()
         || follows_user(name)
     {
@@ -342,30 +348,45 @@ fn stands_alone(value: &Value, label: Label) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit()) && (may_be_serial || Shape::of(text) != Shape::Serial)
 }
 
+/// A generated password that is all the rest of its line, and whose own symbols would have ended `value` early.
+fn noise_to_line_end<'t>(name: Name<'t>, tie: Tie, at: usize, value: &Value) -> Option<Value<'t>> {
+    let text = name.text;
+    let is_setting = matches!(tie, Tie::Equals | Tie::Colon)
+        && !text[name.end..].starts_with(['"', '\''])
+        && !name.before().ends_with(['"', '\'', 'n']);
+    if !is_setting || text.as_bytes().get(value.next).is_none_or(u8::is_ascii_whitespace) {
+        return None;
+    }
+    let rest = text[at..line::end(text, at)].trim_end();
+    let left = rest.get(value.next.checked_sub(at)?..)?;
+    let is_cut = !matches!(left, "," | ";" | "." | ")" | ");" | "),")
+        && (tie == Tie::Colon || !value::starts_field(left.as_bytes().get(1..)?));
+    (is_cut && shape::is_noise(rest) && name.starts_line())
+        .then(|| Value::new(text, line::span_of(text, rest), Form::Data))
+}
+
 /// A bare value that makes up the rest of a line of settings is data, to its last symbol.
 fn as_setting<'t>(name: Name<'t>, tie: Tie, value: Value<'t>) -> Value<'t> {
     let text = name.text;
     let is_tight = tie == Tie::Equals && value.span.start == name.end + 1;
     let rest = text[value.span.start..line::end(text, value.span.start)].trim_end();
-    let whole = Value::new(text, line::span_of(text, rest), Form::Data);
+    let data = |part: &str| Value::new(text, line::span_of(text, part), Form::Data);
     if matches!(tie, Tie::Equals | Tie::Colon)
+        && name.is_constant()
         && rest.contains(' ')
         && Shape::of(rest) == Shape::Phrase
-        && name.is_constant()
     {
-        return whole;
+        return data(rest);
     }
-    let is_unindented = name.before().is_empty() || name.before().ends_with(['\n', '\u{feff}']);
+    let lead = name.before().strip_suffix("export ").unwrap_or(name.before());
+    let is_unindented = lead.is_empty() || lead.ends_with(['\n', '\u{feff}']);
     if is_tight
         && name.is_constant()
         && is_unindented
-        && value.span.len() <= rest.len()
-        && rest.len() < line::REACH
-        && !rest.contains([' ', '\t', '='])
-        && !rest.ends_with([';', ',', '\\'])
-        && !rest.contains("\\n")
+        && rest.len() < line::REACH / 2
+        && let Some(whole) = env_value(rest, value.span.len())
     {
-        return whole;
+        return data(whole);
     }
     let is_data = match tie {
         Tie::Equals if is_tight => {
@@ -382,4 +403,22 @@ fn as_setting<'t>(name: Name<'t>, tie: Tie, value: Value<'t>) -> Value<'t> {
         _ => false,
     };
     if is_data { Value { form: Form::Data, ..value } } else { value }
+}
+
+/// The value on a line of an env file, of which `bare` bytes are certain. `None` if the line goes on as a command, a
+/// sentence or a connection string.
+fn env_value(rest: &str, bare: usize) -> Option<&str> {
+    let (first, more) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
+    let beyond = first.get(bare..)?;
+    let is_next_field = beyond.starts_with([';', '&', ',']) && beyond.contains('=') || beyond.starts_with("\\n");
+    if is_next_field
+        || beyond.contains(words::is_unspaced)
+        || (beyond.len() == 1 && (!more.is_empty() || beyond == ";" || beyond == ","))
+    {
+        return None;
+    }
+    let goes_on = more.starts_with(char::is_alphanumeric)
+        && !more.contains([' ', '=', '/'])
+        && matches!(Shape::of(more), Shape::Random | Shape::Scrambled | Shape::Chosen | Shape::Decorated);
+    Some(if goes_on { rest } else { first })
 }

@@ -20,7 +20,7 @@ pub fn flag(text: &str, keyword: Range<usize>, found: &mut Vec<Finding>) {
     if is_long && !after.starts_with([' ', '=']) {
         return;
     }
-    let gap = if after.starts_with('=') { 1 } else { line::blanks(after.as_bytes()) };
+    let gap = if after.starts_with(['=', ':']) { 1 } else { line::blanks(after.as_bytes()) };
     let mut value = Value::at(text, keyword.end + gap);
     if value.text.len() < 6 || value.text.starts_with('-') {
         return;
@@ -45,7 +45,10 @@ pub fn flag(text: &str, keyword: Range<usize>, found: &mut Vec<Finding>) {
     if value.form == Form::Bare && gap == 0 {
         value.form = Form::Data;
     }
-    if (class.is(Class::PASSWORD_FLAG) || (class.is(Class::JOINED_FLAG) && gap == 0)) && value.fits(Label::PASSWORD) {
+    let is_telling = flag.ends_with(['p', 'P']) && gap > 0 && shape::is_telling(&value.text);
+    if (is_telling || class.is(Class::PASSWORD_FLAG) || (class.is(Class::JOINED_FLAG) && gap == 0))
+        && value.fits(Label::PASSWORD)
+    {
         found.push(value.finding(RULE, Role::Password, "PASSWORD"));
     }
 }
@@ -53,7 +56,8 @@ pub fn flag(text: &str, keyword: Range<usize>, found: &mut Vec<Finding>) {
 /// The secret half of `user:password` or `key:`.
 fn login_pair(text: &str, pair: &Value) -> Option<Finding> {
     let raw = &text[pair.span.clone()];
-    let (user, password) = raw.split_once(':').or_else(|| raw.split_once('%')).unwrap_or(raw.split_at(raw.len()));
+    let (user, password) =
+        raw.split_once(':').or_else(|| raw.split_once(['%', ','])).unwrap_or(raw.split_at(raw.len()));
     let [user, password] = [user, password].map(|half| Value::new(text, line::span_of(text, half), Form::Data));
     if password.fits(Label::PASSWORD) && password.text != user.text {
         return Some(password.finding(RULE, Role::Password, "PASSWORD"));

@@ -171,11 +171,10 @@ pub fn login_pair(text: &str, keyword: Range<usize>) -> Option<Finding> {
         return None;
     }
     let user = text[line::start(text, keyword.start)..keyword.end - 1].rsplit([' ', '\t', '"', '\'', '=']).next()?;
-    let is_telling = match Shape::of(&value.text) {
-        Shape::Scrambled | Shape::Random => value.text.contains(char::is_uppercase),
-        Shape::Decorated | Shape::Chosen => shape::is_word_and_number(&value.text) && !shape::is_technical(&value.text),
-        _ => false,
-    };
+    let is_telling = shape::is_telling(&value.text)
+        || (shape::is_word_and_number(&value.text)
+            && !shape::is_technical(&value.text)
+            && text[value.next..].starts_with(['\n', '\r']));
     (is_telling && (is_email(user) || Class::of(user).is(Class::ACCOUNT)))
         .then(|| value.finding("login-pair", Role::Password, "PASSWORD"))
 }

@@ -154,6 +154,11 @@ pub fn is_other_kind(label: Class, neighbour: Class) -> bool {
         || (label.is(Class::TOKEN) && neighbour.is(Class::OTHER_TOKEN | Class::PUBLIC))
 }
 
+/// The shell's `PWD` is no password, whatever its folders are called.
+pub fn is_working_directory(name: &str, value: &str) -> bool {
+    matches!(name, "PWD" | "OLDPWD") && value.starts_with('/')
+}
+
 /// A name as a shell variable: `spring.datasource.password` gives `SPRING_DATASOURCE_PASSWORD`.
 pub fn variable_name(name: &str, role: Role) -> String {
     let mut variable = String::new();

@@ -12,6 +12,9 @@ const LINES: usize = 12;
 
 pub fn read(name: Name, tie: Option<(Tie, usize)>, found: &mut Vec<Finding>) {
     let text = name.text;
+    if name.before().ends_with('[') && text[name.end..].starts_with(']') && line::is_over(&text[name.end + 1..]) {
+        return section(name, found);
+    }
     let next = tie.map_or(name.end, |(_, at)| at);
     if text[next..].starts_with("</") && !is_named_field(name) {
         return found.extend(next_cell(name, next));
@@ -100,6 +103,17 @@ fn list(name: Name, mut at: usize, found: &mut Vec<Finding>) {
         && let Some(label) = Label::of(name.as_str())
     {
         found.extend(items.map_while(|value| value.under(label, name.as_str())));
+    }
+}
+
+/// The settings under `[passwords]`.
+fn section(name: Name, found: &mut Vec<Finding>) {
+    let (text, start) = (name.text, name.end + 1);
+    if line::without_gutter(&text[line::start(text, name.start)..name.start]) == "[" {
+        let lines = line::following(text, start)
+            .take(LINES)
+            .take_while(|line| !line::without_gutter(&text[line.clone()]).starts_with('['));
+        fields(name, start..lines.last().map_or(start, |line| line.end), true, found);
     }
 }
 

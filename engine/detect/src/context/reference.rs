@@ -21,8 +21,10 @@ fn is_variable(value: &str) -> bool {
     let name = after_sigil.split(['%', '.', ':', '/', '[', '-']).next().unwrap_or_default();
     let is_plain =
         !name.bytes().any(|byte| byte.is_ascii_digit()) || !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    let is_named =
-        after_sigil.len() < value.len() && is_name(name) && (is_plain || name.contains('_')) && !is_random(name);
+    let is_named = after_sigil.len() < value.len()
+        && is_name(name)
+        && (is_plain || name.contains('_'))
+        && (!is_random(name) || (name.contains('_') && !name.contains(char::is_lowercase)));
     let interpolates = value.split_once('{').is_some_and(|(before, after)| {
         let inside = after.split('}').next().unwrap_or_default();
         before.is_empty() || before.ends_with(['$', '#', '%']) || (after.contains('}') && !is_random(inside))
@@ -41,8 +43,12 @@ fn is_place(value: &str) -> bool {
         Class::of(end.split([':', '/']).next().unwrap_or(end)).is(Class::EXTENSION | Class::DOMAIN)
             && !end.starts_with(char::is_uppercase)
     });
-    let is_rooted =
-        ["./", "../", "~/", ".\\", "\\\\"].iter().any(|root| value.starts_with(root)) || value.get(1..3) == Some(":\\");
+    let is_rooted = ["./", "../", "~/", ".\\", "\\\\"].iter().any(|root| value.starts_with(root))
+        || matches!(value.get(1..3), Some(":\\" | ":/"))
+        || value
+            .strip_prefix('/')
+            .and_then(|path| path.split('/').next())
+            .is_some_and(|top| Class::of(top).is(Class::ROOT_FOLDER));
     let is_path = || {
         let wordy = value.split('/').filter(|part| part.len() >= 3 && is_wordy(part)).map(str::len).sum::<usize>();
         value.contains('/') && !value.contains(['+', '!', '#']) && (wordy * 3 > value.len() || value.len() < 6)
@@ -117,6 +123,11 @@ fn is_expression(value: &str) -> bool {
             return true;
         }
     }
+    let has_fields = value.split([',', ';', '&']).skip(1).any(|field| {
+        field
+            .split_once('=')
+            .is_some_and(|(name, _)| is_name(name) && name.len() > 2 && Class::within(name).is(Class::TRADE))
+    });
     let is_member = ["::", "->", "."].iter().any(|operator| value.trim_end_matches('.').contains(operator))
         && is_chain(value)
         && !value
@@ -127,5 +138,5 @@ fn is_expression(value: &str) -> bool {
     ];
     let is_concatenation = value.starts_with(['+', ',', '.', ')'])
         && (value.ends_with(['+', ',', '.', '(']) || value.contains(['"', '\'']));
-    is_member || is_concatenation || has_operators.iter().any(|operator| value.contains(operator))
+    is_member || has_fields || is_concatenation || has_operators.iter().any(|operator| value.contains(operator))
 }

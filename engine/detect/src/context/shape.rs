@@ -41,6 +41,9 @@ impl Shape {
     pub fn of(value: &str) -> Self {
         let value = value.strip_prefix("base64:").unwrap_or(value);
         let value = &value[..value.floor_char_boundary(SAMPLE)];
+        if is_noise(value) {
+            return Self::Scrambled;
+        }
         if placeholder::is_blank(value) {
             return Self::Placeholder;
         }
@@ -105,6 +108,34 @@ impl Shape {
 /// Punctuation that neither joins words nor belongs to base64.
 fn is_symbol(byte: u8) -> bool {
     byte.is_ascii_punctuation() && !b"-_./+".contains(&byte)
+}
+
+/// A draw from the whole keyboard. Its symbols can spell anything, so its letters decide: they change kind at every
+/// other step, which those of code, patterns and placeholders do not.
+pub fn is_noise(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    if !(10..=128).contains(&bytes.len())
+        || bytes.iter().filter(|&&byte| is_symbol(byte) && !b":=".contains(&byte)).count() < 2
+    {
+        return false;
+    }
+    let kind = |byte: u8| u8::from(byte.is_ascii_uppercase()) + 2 * u8::from(byte.is_ascii_digit());
+    let neighbours = bytes.windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
+    let (pairs, changes) = neighbours
+        .fold((0, 0), |(pairs, changes), pair| (pairs + 1, changes + usize::from(kind(pair[0]) != kind(pair[1]))));
+    let is_word = |word: &&str| {
+        word.len() >= 3 && (Class::of(word).is(Class::TRADE) || (word.len() > 3 && randomness::margin(word) < -2))
+    };
+    changes >= 2
+        && bytes.split(|byte| !byte.is_ascii_alphanumeric()).all(|run| run.len() < 20)
+        && !value.starts_with("ENC[")
+        && !is_digest(value)
+        && changes * 5 >= pairs * 2
+        && bytes.iter().all(u8::is_ascii_graphic)
+        && [u8::is_ascii_uppercase, u8::is_ascii_lowercase].iter().all(|kind| bytes.iter().any(kind))
+        && !["://", "****", "...", "\",\"", "\":\"", "a-z", "A-Z"].iter().any(|sign| value.contains(sign))
+        && words::split(value).filter(is_word).map(str::len).sum::<usize>() * 4 < bytes.len()
+        && randomness::margin(value) >= 0
 }
 
 pub fn is_random(value: &str) -> bool {
@@ -207,7 +238,16 @@ fn is_snake_case(value: &str) -> bool {
         part.len() <= 12 && part.bytes().all(|byte| byte.is_ascii_alphanumeric()) && changes.count() <= 2
     };
     let is_one_case = !value.contains(char::is_uppercase) || !value.contains(char::is_lowercase);
-    is_one_case && parts().all(is_part) && parts().map(str::len).min() != parts().map(str::len).max()
+    let is_titled = || {
+        words::split(value).any(|word| word.len() >= 4)
+            && !value.contains(['+', '_'])
+            && parts().count() >= 3
+            && parts().all(|part| {
+                words::split(part).count() <= 2
+                    && !part.trim_start_matches(|first: char| !first.is_lowercase()).contains(char::is_uppercase)
+            })
+    };
+    (is_one_case || is_titled()) && parts().all(is_part) && parts().map(str::len).min() != parts().map(str::len).max()
 }
 
 /// Three or more unrelated words, as a passphrase generator joins them. Names of things use the words of the trade.
@@ -234,6 +274,22 @@ fn is_mostly_technical(value: &str) -> bool {
     let technical = words::split(value).filter(|word| word.len() >= 3 && Class::of(word).is(Class::TRADE));
     let (count, letters) = technical.fold((0, 0), |(count, letters), word| (count + 1, letters + word.len()));
     count >= 3 && letters * 2 > value.len()
+}
+
+/// Whether a value looks so much like a password that a hint is enough: generated, or a word with a number and a symbol.
+pub fn is_telling(value: &str) -> bool {
+    let is_varied = [char::is_uppercase, char::is_lowercase, char::is_numeric].iter().all(|kind| value.contains(kind));
+    is_varied
+        && match Shape::of(value) {
+            Shape::Scrambled => value.len() >= 9,
+            Shape::Random => value.len() >= 12,
+            Shape::Decorated | Shape::Chosen => {
+                !value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+                    && is_word_and_number(value)
+                    && !is_technical(value)
+            }
+            _ => false,
+        }
 }
 
 /// Whether a value holds a word of the trade, as `Uint8Array` and `newPassword2` do.

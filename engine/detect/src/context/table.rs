@@ -39,6 +39,7 @@ pub fn read(name: Name, found: &mut Vec<Finding>) -> usize {
         Some(columns) => (columns, (Some(','), Some('\t'))),
         None => {
             let separator = SEPARATORS.into_iter().find(|&separator| titles.trim_ascii().contains(separator));
+            let separator = separator.filter(|_| !titles.contains("\t\t"));
             (titles, (separator, separator))
         }
     };
@@ -56,11 +57,15 @@ pub fn read(name: Name, found: &mut Vec<Finding>) -> usize {
             line::without_gutter(row)
         };
         if row.contains(char::is_alphanumeric) {
-            if cells(row, separators.1).count() != columns.len() {
+            // A data frame's index has no heading.
+            let unnamed = usize::from(separators.1.is_none() && cells(row, None).count() == columns.len() + 1);
+            if cells(row, separators.1).count() != columns.len() + unnamed {
                 break;
             }
-            for (cell, (title, label)) in
-                cells(row, separators.1).zip(&columns).filter_map(|(cell, column)| Some((cell, (*column)?)))
+            for (cell, (title, label)) in cells(row, separators.1)
+                .skip(unnamed)
+                .zip(&columns)
+                .filter_map(|(cell, column)| Some((cell, (*column)?)))
             {
                 let span = line::span_of(text, cell);
                 let value = Value::quoted(text, span.start)
@@ -87,7 +92,7 @@ fn labels<'t>(titles: impl Iterator<Item = &'t str>) -> Vec<Option<(&'t str, Lab
     titles.map(|title| Some((title, label(title)?))).collect()
 }
 
-/// The cells of a row. Without a separator, two spaces or more divide them.
+/// The cells of a row. Without a separator, two spaces or a tab divide them.
 fn cells(row: &str, separator: Option<char>) -> impl Iterator<Item = &str> {
     let is_drawn = separator.is_some_and(|bar| row.contains(&format!(" {bar} ")));
     let mut rest = Some(row.trim_matches(' '));
@@ -100,9 +105,12 @@ fn cells(row: &str, separator: Option<char>) -> impl Iterator<Item = &str> {
                 cells.match_indices(bar).map(|(at, _)| at).find(|&at| at == 0 || cells[..at].ends_with(' '))
             }
             Some(separator) => cells[quoted..].find(separator).map(|at| quoted + at),
-            None => cells.find("  "),
+            None => [cells.find("  "), cells.find('\t')].into_iter().flatten().min(),
         };
-        rest = end.map(|end| cells[end + separator.map_or(0, char::len_utf8)..].trim_start_matches(' '));
+        rest = end.map(|end| {
+            cells[end + separator.map_or(0, char::len_utf8)..]
+                .trim_start_matches(|blank| blank == ' ' || (blank == '\t' && separator.is_none()))
+        });
         Some(cells[..end.unwrap_or(cells.len())].trim_matches(' '))
     })
 }

@@ -139,6 +139,8 @@ impl<'t> Value<'t> {
                     && text.starts_with(char::is_lowercase)
                     && Class::of(text) == Class::NONE
             }
+            // Enough symbols make a password look like code, but no code starts with a random word.
+            Shape::Reference | Shape::Text => label.strength >= Strength::Secret && starts_at_random(text),
             Shape::Number => is_plain_password && text.bytes().all(|byte| byte.is_ascii_digit()),
             Shape::Identifier => {
                 is_plain_password
@@ -210,6 +212,11 @@ fn is_field_name(name: &str) -> bool {
     name.len() < 40
         && name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-.".contains(&byte))
         && Class::within(name).is(Class::TRADE | Class::LOGIN)
+}
+
+fn starts_at_random(text: &str) -> bool {
+    let head = text.split(|letter: char| !letter.is_ascii_alphanumeric()).next().unwrap_or_default();
+    head.len() >= 12 && !text[head.len()..].starts_with(['.', '(', '[', '/']) && Shape::of(head) == Shape::Random
 }
 
 /// `k25519Precomp`, `SOURCETYPE20`: code, where the people who choose a password put the number last or use small letters.
@@ -300,7 +307,7 @@ pub fn escape_length(after: &[u8]) -> usize {
 }
 
 /// Whether `name=`, `Two Words=` or `"name"` comes next.
-fn starts_field(bytes: &[u8]) -> bool {
+pub fn starts_field(bytes: &[u8]) -> bool {
     let bytes = bytes.strip_prefix(b"amp;").unwrap_or(bytes);
     let name = bytes.iter().take(40).take_while(|byte| byte.is_ascii_alphanumeric() || b"_-. ".contains(byte)).count();
     let is_two_words = || {

@@ -7,7 +7,7 @@ use super::naming;
 use super::tokens::{self, Word};
 use crate::context::label::{Label, Strength, role_name};
 use crate::context::shape::{self, Shape};
-use crate::context::words::Class;
+use crate::context::words::{self, Class};
 use crate::context::{Form, Value, line, randomness};
 use crate::{Confidence, Finding, Role};
 
@@ -94,19 +94,26 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
         _ => false,
     };
     let may_be_typed =
-        looks_typed || (points > 0 && word.shape == Shape::Chosen) || (word.shape == Shape::Random && points == 5);
+        looks_typed || (points > 0 && word.shape == Shape::Chosen) || (word.shape == Shape::Random && points >= 5);
     let is_described = lead.describing(words).is_some();
+    if may_be_typed && !is_described && follows_account(words, at, looks_typed) {
+        return Some(Role::Password);
+    }
+    // `setValue("…", forHeader: "X-API-Key")`
+    let named_after = || {
+        words[at + 1..]
+            .iter()
+            .take(2)
+            .find_map(|next| next.label.filter(|label| next.is_quoted && label.strength >= Strength::Secret))
+    };
     let Some(bond) = Bond::of(words, at, lead).filter(|bond| bond.at < at) else {
-        let is_paired = grammar::paired_account(words, at).is_some_and(|(_, is_sure)| is_sure || word.gap.slash);
-        let is_login = is_paired
-            && grammar::speaks_of_access(words, at)
-            && (looks_typed || (may_be_typed && (word.gap.slash || word.is_quoted)));
-        return is_login.then_some(Role::Password);
+        let is_argument = word.is_quoted && word.gap.open && word.text.len() >= 32 && word.shape.is_opaque();
+        return named_after().filter(|_| is_argument).map(|label| label.role);
     };
     let Label { strength, role } = bond.label;
     // A listing's row: a name, its type, its value.
     let is_row = words[bond.at].gap.lines > 0
-        && !words[bond.at].is(Class::LABEL)
+        && words::split(words[bond.at].text).count() > 1
         && at == bond.at + 2
         && grammar::ends_line(words, at)
         && word.span.start > words[at - 1].span.end + 1;
@@ -128,6 +135,29 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
                     || points > FOUND))
     };
     is_found.then_some(role)
+}
+
+/// `"maria", "…"`, `maria:…` or `maria / …` in a line about logging in.
+fn follows_account(words: &[Word], at: usize, looks_typed: bool) -> bool {
+    let Some((before, word)) = at.checked_sub(1).map(|before| (&words[before], &words[at])) else { return false };
+    let is_joined = word.gap.link
+        && word.span.start == before.span.end + 1
+        && at >= 2
+        && (words[at - 1].gap.link || words[at - 1].gap.open);
+    let is_listed = word.is_quoted
+        && !word.gap.link
+        && word.gap.lines == 0
+        && (before.is_quoted || before.text.len() <= 4 && !before.text.contains(char::is_lowercase));
+    let is_sure = || grammar::paired_account(words, at).is_some_and(|(_, is_sure)| is_sure);
+    let is_about_login = || {
+        let concerns = Class::LOGIN | Class::ACCESS | Class::SCHEME | Class::PASSWORD;
+        words[at.saturating_sub(8)..at]
+            .iter()
+            .any(|word| !word.shape.is_opaque() && (word.is(concerns) || Class::within(word.text).is(concerns)))
+    };
+    (is_joined || is_listed || word.gap.slash || (looks_typed && is_sure()))
+        && !before.shape.is_opaque()
+        && is_about_login()
 }
 
 pub fn overlaps(found: &[Finding], span: &Range<usize>) -> bool {

@@ -23,6 +23,10 @@ pub struct Gap {
 
 impl Gap {
     fn absorb(&mut self, punctuation: &str) {
+        if punctuation.starts_with("....") {
+            self.link = true;
+            return;
+        }
         for mark in punctuation.chars() {
             match mark {
                 '\n' => self.lines = self.lines.saturating_add(1),
@@ -157,6 +161,14 @@ impl<'t> Splitter<'t> {
     }
 
     fn joined(&self, chunk: &'t str) -> Option<(&'t str, &'t str)> {
+        // A literal in a call: `ref('…')`.
+        if let Some(at) = chunk
+            .find("(\"")
+            .or_else(|| chunk.find("('"))
+            .filter(|&at| at > 2 && !chunk[..at].contains(['"', '\'', '!', '@', '#']))
+        {
+            return Some(chunk.split_at(at));
+        }
         let at = chunk.char_indices().skip(1).find(|(_, mark)| ":=/>".contains(*mark))?.0;
         let (head, tail) = (&chunk[..at], &chunk[at + 1..]);
         let head = if chunk[at..].starts_with('>') { head.strip_suffix('-')? } else { head };
@@ -191,14 +203,18 @@ impl<'t> Splitter<'t> {
             && randomness(name) < 2;
         let splits = if chunk[at..].starts_with('/') {
             let shape = Shape::of(tail.trim_end_matches(['.', ',', ')', '`', '"']));
-            (is_known || is_word)
+            (is_known || (is_word && name.starts_with(char::is_lowercase)))
                 && !tail.contains('/')
                 && (shape.is_made_up()
                     || shape == Shape::Scrambled
                     || Class::of(tail.trim_end_matches(':')).is(Class::LABEL)
                     || (is_known && shape == Shape::Random && !Class::of(name).is(Class::IDENTIFIER)))
         } else {
-            is_known || is_word || (is_name && Label::of(name).is_some() && !shape::is_random(name))
+            is_known
+                || is_word
+                || (is_name
+                    && (Label::of(name).is_some() || (name.contains('.') && chunk[at..].starts_with('=')))
+                    && !shape::is_random(name))
         };
         splits.then_some((head, tail))
     }
@@ -236,7 +252,7 @@ impl<'t> Splitter<'t> {
                 break;
             } else if (".,;:?".contains(last) && !core.ends_with("..."))
                 || is_exclaimed
-                || closes.is_some_and(|pair| !without_last.contains(pair.0) && before().contains(pair.0))
+                || closes.is_some_and(|pair| !without_last.contains(pair.0) && last != '*' && before().contains(pair.0))
             {
                 core = without_last;
             } else if opens.is_some_and(|pair| {
