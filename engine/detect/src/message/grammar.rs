@@ -50,7 +50,7 @@ impl Lead {
     pub fn describing<'w>(self, words: &'w [Word<'w>]) -> Option<&'w Word<'w>> {
         let head = &words[self.head?];
         let describes = head.is(Class::IDENTIFIER | Class::LOGIN)
-            || (head.is(Class::ABOUT) && !head.is(Class::SERVICE_NOUN | Class::NEUTRAL | Class::HAPPENED));
+            || (head.is(Class::ABOUT) && !head.is(Class::SERVICE_NOUN | Class::NEUTRAL | Class::HAPPENED | Class::OF));
         (describes && head.label.is_none() && !self.is_offered).then_some(head)
     }
 }

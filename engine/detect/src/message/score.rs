@@ -304,7 +304,8 @@ fn weigh(words: &[Word], at: usize, mentions_label: bool) -> Option<Score> {
             () if looks_typed && shape >= 4 => -HINT,
             () if is_id && bond.is_none() => DESCRIBED - reason,
             () if is_id => DESCRIBED + HINT,
-            () => -SERVICE,
+            () if lead.is_linked => -SERVICE,
+            () => -HINT,
         }
     } else if reason < ACCESS && word.shape == Shape::Random {
         -unexplained_doubt(words, at, lead) - i32::from(mentions_label && !lead.is_offered)
