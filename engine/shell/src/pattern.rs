@@ -28,6 +28,26 @@ pub fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?']) || text.find('[').is_some_and(|open| text[open..].contains(']'))
 }
 
+/// Adds `text` to `pattern` so that it matches only itself.
+pub fn escape_into(pattern: &mut String, text: &str) {
+    for c in text.chars() {
+        if matches!(c, '*' | '?' | '[' | '\\') {
+            pattern.push('\\');
+        }
+        pattern.push(c);
+    }
+}
+
+/// The text that a pattern without wildcards matches.
+pub fn unescaped(pattern: &str) -> String {
+    let mut escaped = false;
+    let kept = |c: &char| {
+        escaped = !escaped && *c == '\\';
+        !escaped
+    };
+    pattern.chars().filter(kept).collect()
+}
+
 /// The rest of `pattern`, if its first element takes `c`.
 fn take_one(pattern: &str, c: char) -> Option<&str> {
     let mut chars = pattern.chars();
