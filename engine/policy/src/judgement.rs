@@ -51,7 +51,7 @@ pub enum Target {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Copied {
     pub place: Place,
-    /// What it was copied from: a secret's name, a credential file's path or a command.
+    /// What it was copied from: a secret's name, a credential file's path or a command. Empty once the copy is gone.
     pub of: String,
 }
 

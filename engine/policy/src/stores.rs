@@ -4,8 +4,10 @@ use std::path::Path;
 
 use shell::pattern;
 
+use crate::paths::folded;
+
 /// One kind of credential file.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Store {
     /// What it is, for a message: "an env file".
     pub what: &'static str,
@@ -49,11 +51,6 @@ pub fn is_template(path: &Path) -> bool {
 fn names_template(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word))
-}
-
-/// Case is folded everywhere, since the usual file systems of macOS and Windows fold it.
-fn folded(path: &Path) -> String {
-    path.to_string_lossy().replace('\\', "/").to_ascii_lowercase()
 }
 
 /// Whether the last components of `path` fit `pattern`. Any home folder counts, a server's too.

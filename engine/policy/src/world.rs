@@ -20,6 +20,11 @@ pub trait World {
     /// What `$name` stands for in the agent's shell.
     fn variable(&self, name: &str) -> Variable;
 
+    /// The names and values that every program in the agent's shell inherits.
+    fn environment(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// The files and folders that hold the vault, its key, the fingerprints and session state.
     fn private_paths(&self) -> Vec<PathBuf> {
         Vec::new()
@@ -61,8 +66,8 @@ pub trait World {
         None
     }
 
-    /// The credential stores below a folder. With `skip_ignored`, only those that git does not ignore.
-    fn stores_below(&self, _folder: &Path, _skip_ignored: bool) -> Vec<PathBuf> {
+    /// The files below a folder that `is_wanted`, and the copies there. A huge tree is searched only near its top.
+    fn files_below(&self, _folder: &Path, _is_wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
         Vec::new()
     }
 
@@ -143,7 +148,7 @@ pub enum GitChange {
 /// A secret in a file that is about to leave.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Leak {
-    /// The file, and the line or commit if there is one.
+    /// The file's path from the top of the tree, and for a push the commit.
     pub place: String,
     /// The secret's name, or what kind of credential file it is.
     pub what: String,

@@ -1,5 +1,8 @@
 //! Gives the policy its facts about this machine, and acts on its judgement.
 
+mod disk;
+mod history;
+mod package;
 mod world;
 
 use anyhow::Result;

@@ -1,5 +1,8 @@
 //! Turns the tables under config/ into static data, so that a hook parses nothing at start.
 
+mod programs;
+
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::path::Path;
@@ -11,7 +14,22 @@ use serde::de::DeserializeOwned;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
-    emit("stores.rs", &stores()?)
+    emit("stores.rs", &stores()?)?;
+    emit("vocabulary.rs", &vocabulary()?)?;
+    emit("programs.rs", &programs::code()?)
+}
+
+/// Each list becomes one string, since a slice of strings would cost a relocation for each word.
+fn vocabulary() -> Result<String> {
+    let lists: BTreeMap<String, String> = table("guard-words.toml")?;
+    let constant = |(name, words): (&String, &String)| {
+        format!("pub const {}: Words = Words({:?});\n", name.to_uppercase(), single_spaced(words))
+    };
+    Ok(lists.iter().map(constant).collect())
+}
+
+fn single_spaced(words: &str) -> String {
+    words.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn table<T: DeserializeOwned>(name: &str) -> Result<T> {
