@@ -53,6 +53,7 @@ pub fn tie(text: &str, end: usize) -> Option<(Tie, usize)> {
     let (tie, length) = match bytes[at..] {
         [b'=' | b'!', b'=', b'=', ..] => (Tie::Operator, 3),
         [b'=' | b'!', b'=', ..] | [b'|', b'|', ..] | [b'?', b'?', ..] | [b'o', b'r', b' ', ..] => (Tie::Operator, 2),
+        [b':', b':', b' ', ..] => (Tie::Colon, 2),
         [b':', b':', ..] => return None,
         [b':' | b'?', b'=', ..] | [b'=', b'>', ..] | [b':', b'-', b'!'..=b'~', ..] => (Tie::Equals, 2),
         [b'=', ..] => (Tie::Equals, 1),
@@ -170,9 +171,10 @@ impl Reader<'_> {
         if name.start >= self.tables_read_to && table::may_be_heading(name) {
             self.tables_read_to = table::read(name, &mut self.found);
         }
-        if self.source == Source::Output && name.start >= self.sentences_read_to && name.touches_a_gap() {
+        if self.source == Source::Output && name.start >= self.sentences_read_to {
             self.sentences_read_to = line::end(self.text, name.end);
-            if let Some(stretch) = sentence::stretch(name, self.sentences_read_to) {
+            let is_minified = self.sentences_read_to + 4 > name.end + line::REACH && !name.touches_a_gap();
+            if !is_minified && let Some(stretch) = sentence::stretch(name, self.sentences_read_to) {
                 self.from_prose.extend(message::read_sentence(self.text, stretch));
             }
         }
@@ -184,8 +186,15 @@ fn read_tied(name: Name, tie: Tie, at: usize, found: &mut Vec<Finding>) {
     if tie == Tie::Call || text[at..].starts_with(['(', '[']) {
         found.extend(command::login_call(name, at));
     }
-    // The user of a URL: `https://x-access-token:…@host`.
-    if name.before().ends_with("://") {
+    // Part of an address: `https://x-access-token:…@host`, `arn:…:secret:name`.
+    let is_in_arn = || {
+        name.before().ends_with(':')
+            && text[line::start(text, name.start)..name.start]
+                .rsplit(' ')
+                .next()
+                .is_some_and(|word| word.contains("arn:"))
+    };
+    if name.before().ends_with("://") || is_in_arn() {
         return;
     }
     if name.is_parameter() {
@@ -215,7 +224,8 @@ fn read_tied(name: Name, tie: Tie, at: usize, found: &mut Vec<Finding>) {
     {
         return;
     }
-    if name.as_str().starts_with("--")
+    if name.as_str().starts_with('-')
+        || matches!(name.as_str(), "key1" | "key2")
         || (tie == Tie::Space && name.is_constant())
         || tie == Tie::Call
         || value.is_login()

@@ -20,7 +20,13 @@ pub fn flag(text: &str, keyword: Range<usize>, found: &mut Vec<Finding>) {
     if is_long && !after.starts_with([' ', '=']) {
         return;
     }
-    let gap = if after.starts_with(['=', ':']) { 1 } else { line::blanks(after.as_bytes()) };
+    let gap = if after.starts_with("\",") {
+        2 + line::blanks(&after.as_bytes()[2..])
+    } else if after.starts_with(['=', ':']) {
+        1
+    } else {
+        line::blanks(after.as_bytes())
+    };
     let mut value = Value::at(text, keyword.end + gap);
     if value.text.len() < 6 || value.text.starts_with('-') {
         return;
@@ -95,7 +101,10 @@ pub fn login_call(name: Name, at: usize) -> Option<Finding> {
         }
         at += 1;
     }
-    let is_login = !arguments.is_empty() && Class::within(name.as_str().rsplit('.').next()?).is(Class::LOGIN_CALL);
+    let is_login = !arguments.is_empty() && {
+        let function = name.as_str().rsplit('.').next()?;
+        (Class::within(function) | Class::of(&function.replace('_', ""))).is(Class::LOGIN_CALL)
+    };
     is_login.then(|| likeliest_password(arguments.into_iter(), "login-argument"))?
 }
 

@@ -167,14 +167,14 @@ pub fn pgpass(text: &str, port: Range<usize>) -> Option<Finding> {
 /// `maria@example.com:…`, `admin:…`. The same form names a port, a path or an image's tag, so the shape must be telling.
 pub fn login_pair(text: &str, keyword: Range<usize>) -> Option<Finding> {
     let value = Value::bare(text, keyword.end);
-    if value.text.len() < 9 || value.text.contains(['/', ':']) {
+    if value.text.len() < 8 || value.text.contains(['/', ':']) {
         return None;
     }
     let user = text[line::start(text, keyword.start)..keyword.end - 1].rsplit([' ', '\t', '"', '\'', '=']).next()?;
     let is_telling = shape::is_telling(&value.text)
         || (shape::is_word_and_number(&value.text)
             && !shape::is_technical(&value.text)
-            && text[value.next..].starts_with(['\n', '\r']));
+            && line::is_over(&text[value.next..]));
     (is_telling && (is_email(user) || Class::of(user).is(Class::ACCOUNT)))
         .then(|| value.finding("login-pair", Role::Password, "PASSWORD"))
 }

@@ -67,7 +67,10 @@ impl Label {
     pub fn of_word(class: Class, previous: &str, before: Class, is_constant: bool) -> Option<Self> {
         let is_prefixed = is_constant && !previous.is_empty();
         let is_qualified = before.is(Class::QUALIFIER);
-        let strength = if before.is(Class::NOT_LIVE) || is_other_kind(class, before) {
+        // A `primaryKey` is a table's, or the first of an account's two.
+        let strength = if class.is(Class::KEY) && before.is(Class::OTHER_KEY) && before.is(Class::NEUTRAL) {
+            Strength::Hint
+        } else if before.is(Class::NOT_LIVE) || is_other_kind(class, before) {
             return None;
         } else if class.is(Class::PASSWORD) {
             return Some(Self::PASSWORD);

@@ -26,7 +26,7 @@ pub use connection::Url;
 pub use randomness::margin as randomness;
 pub use reference::is_email;
 pub use repeats::repeats;
-pub use value::{Form, Value};
+pub use value::{Form, Value, is_cut_short};
 
 use crate::{Finding, Source, message};
 

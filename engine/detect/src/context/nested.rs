@@ -15,6 +15,11 @@ pub fn read(name: Name, tie: Option<(Tie, usize)>, found: &mut Vec<Finding>) {
     if name.before().ends_with('[') && text[name.end..].starts_with(']') && line::is_over(&text[name.end + 1..]) {
         return section(name, found);
     }
+    if name.as_str() == "Secret"
+        && ["kind: ", "\"kind\": \"", "\"kind\":\""].iter().any(|kind| name.before().ends_with(kind))
+    {
+        return kubernetes_secret(name, found);
+    }
     let next = tie.map_or(name.end, |(_, at)| at);
     if text[next..].starts_with("</") && !is_named_field(name) {
         return found.extend(next_cell(name, next));
@@ -36,8 +41,13 @@ pub fn read(name: Name, tie: Option<(Tie, usize)>, found: &mut Vec<Finding>) {
         }
         _ if is_named_field(name) => {
             let start = tie.filter(|&(_, at)| text[at..].starts_with('{')).map_or(name.end, |(_, at)| at + 1);
+            let already = found.len();
             fields(name, start..end_of_lines(text, start), false, found);
+            if found.len() == already {
+                fields(name, start_of_object(name)..name.start, false, found);
+            }
         }
+        _ if name.as_str().starts_with("--") && name.before().ends_with("- ") => found.extend(next_item(name)),
         _ => {}
     }
 }
@@ -51,10 +61,54 @@ fn end_of_lines(text: &str, at: usize) -> usize {
         .map_or(end, |line| line.end)
 }
 
+/// Where the JSON object or the paragraph around a name starts, if that is near. Else the name's own start.
+fn start_of_object(name: Name) -> usize {
+    let from = name.text.ceil_char_boundary(name.start.saturating_sub(line::REACH / 2));
+    let before = &name.text[from..name.start];
+    match before.rfind(['{', '}']) {
+        Some(brace) if before[brace..].starts_with('{') => from + brace + 1,
+        _ => name.start,
+    }
+}
+
+/// `- --token` and, on the next line, `- …`.
+fn next_item(name: Name) -> Option<Finding> {
+    let text = name.text;
+    let item = line::without_gutter(&text[line::following(text, name.end).next()?]).trim_ascii().strip_prefix("- ")?;
+    Value::at(text, line::span_of(text, item).start)
+        .under(Label::of(name.as_str())?.at_least(Strength::Key), name.as_str())
+}
+
+/// All that a Kubernetes Secret holds is one, whatever it is called. Its `data` may stand before or after its `kind`.
+fn kubernetes_secret(kind: Name, found: &mut Vec<Finding>) {
+    let text = kind.text;
+    let before = &text[text.ceil_char_boundary(kind.start.saturating_sub(4 * line::REACH))..kind.start];
+    let after = &text[kind.end..text.floor_char_boundary(kind.end + line::REACH)];
+    let object = [before.rsplit("apiVersion").next(), after.split("apiVersion").next()];
+    for data in object.into_iter().flatten().flat_map(|part| part.matches("data")).map(|word| line::span_of(text, word))
+    {
+        let Some((Tie::Colon, at)) = assignment::tie(text, data.end).filter(|_| !text[..data.start].ends_with("meta"))
+        else {
+            continue;
+        };
+        let depth = line::indentation(&text[line::start(text, data.start)..data.end]);
+        let end = line::end(text, at);
+        let lines = line::following(text, end)
+            .take(4 * LINES)
+            .take_while(|line| line::indentation(&text[line.clone()]) > depth);
+        fields(
+            kind,
+            at + usize::from(text[at..].starts_with('{'))..lines.last().map_or(end, |line| line.end),
+            true,
+            found,
+        );
+    }
+}
+
 /// Whether the name is itself a value: `name: DB_PASSWORD`, `key="ApiKey"`, `variable "token"`, `"Name": "/app/secret"`.
 fn is_named_field(name: Name) -> bool {
     let after = &name.text.as_bytes()[name.end..];
-    if !matches!(after, [] | [b'"' | b'\'' | b'\\' | b'<' | b'\n' | b'\r' | b',', ..]) {
+    if !matches!(after, [] | [b'"' | b'\'' | b'\\' | b'<' | b'\n' | b'\r' | b',' | b'/', ..]) {
         return false;
     }
     let before = name.before().as_bytes();
@@ -65,7 +119,7 @@ fn is_named_field(name: Name) -> bool {
         trimmed
     };
     if name.before().ends_with('/') {
-        trim(|byte| byte.is_ascii_alphanumeric() || b"/-_.".contains(byte));
+        trim(|byte| byte.is_ascii_alphanumeric() || b"/-_.:".contains(byte));
     }
     let tie = trim(|byte| b"\"'\\ :=>".contains(byte));
     let field = trim(u8::is_ascii_alphabetic);
@@ -175,7 +229,7 @@ fn fields(name: Name, span: std::ops::Range<usize>, inherit: bool, found: &mut V
         }
         let class = Class::of(field.as_str());
         let Some(value) = assignment::value_after(field, tie, start) else { continue };
-        if class.is(Class::VALUE_FIELD) && depth == 0 {
+        if class.is(Class::VALUE_FIELD) && (depth == 0 || (!inherit && value.form == Form::Quoted)) {
             let is_data = value.form == Form::Bare && line::is_over(&text[value.next..]);
             let value = if is_data { Value { form: Form::Data, ..value } } else { value };
             return found.extend(value.under(label, name.as_str()));

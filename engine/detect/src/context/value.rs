@@ -324,11 +324,16 @@ pub fn starts_field(bytes: &[u8]) -> bool {
     }
 }
 
+/// Whether the dots after a value stand for the rest of it. After a whole token they are only punctuation.
+pub fn is_cut_short(value: &str) -> bool {
+    value.ends_with("...") && value.len() < 32
+}
+
 /// Drops what ends a sentence, a statement or a bracket that was opened earlier.
 pub fn trim_punctuation(mut value: &str) -> &str {
     for _ in 0..8 {
         let opener = match value.as_bytes() {
-            [.., b',' | b';' | b'.' | b':' | b'\\'] if !value.ends_with("...") => None,
+            [.., b',' | b';' | b'.' | b':' | b'\\'] if !is_cut_short(value) => None,
             [.., b'*', b'*'] if !value.ends_with("****") => {
                 value = &value[..value.len() - 1];
                 None

@@ -108,7 +108,24 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
     };
     let Some(bond) = Bond::of(words, at, lead).filter(|bond| bond.at < at) else {
         let is_argument = word.is_quoted && word.gap.open && word.text.len() >= 32 && word.shape.is_opaque();
-        return named_after().filter(|_| is_argument).map(|label| label.role);
+        // Few ids are long runs of letters and digits, so any label near such a word will do.
+        let is_near_label = || {
+            words[..at].iter().any(|word| {
+                word.label.is_some_and(|label| label.strength >= Strength::Token)
+                    || (!word.shape.is_opaque()
+                        && Class::within(word.text).is(Class::HINT | Class::SESSION_COOKIE)
+                        && !word.gap.link)
+            })
+        };
+        let is_token = points > FOUND
+            && word.shape == Shape::Random
+            && word.text.len() >= 30
+            && !word.gap.link
+            && lead.head.is_none_or(|head| !is_described || words[head].is(Class::SESSION_COOKIE))
+            && is_near_label();
+        return is_token
+            .then_some(Role::Token)
+            .or_else(|| named_after().filter(|_| is_argument).map(|label| label.role));
     };
     let Label { strength, role } = bond.label;
     // A listing's row: a name, its type, its value.
@@ -120,7 +137,7 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
     let is_stated = if word.gap.lines > 0 {
         is_command || (bond.is_tight && lead.has_colon)
     } else {
-        (bond.is_tight && lead.is_linked) || is_row
+        (bond.is_tight && (lead.is_linked || (bond.at + 1 == at && word.gap.open))) || is_row
     };
     let is_id = word.shape == Shape::Serial && (word.text.len() < 20 || is_described);
     let fits = strength >= Strength::Token && bond.label.admits(word.shape, word.text.len());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::context::label::{Label, Strength, is_other_kind};
 use crate::context::shape::{self, Shape};
 use crate::context::words::{self, Class};
-use crate::context::{is_email, line, randomness};
+use crate::context::{is_cut_short, is_email, line, randomness};
 
 /// The punctuation before a word.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,7 +37,7 @@ impl Gap {
                 '/' | '／' => self.slash = true,
                 ',' | ';' | '，' | '、' | '；' => self.comma = true,
                 '.' | '?' | '!' | '。' | '？' | '！' => self.stop = true,
-                '(' | '（' => self.open = true,
+                '(' | '（' | '[' | '<' => self.open = true,
                 _ => {}
             }
         }
@@ -250,7 +250,7 @@ impl<'t> Splitter<'t> {
                 is_quoted |= "\"'`".contains(first);
             } else if is_quoted {
                 break;
-            } else if (".,;:?".contains(last) && !core.ends_with("..."))
+            } else if (".,;:?".contains(last) && !is_cut_short(core))
                 || is_exclaimed
                 || closes.is_some_and(|pair| !without_last.contains(pair.0) && last != '*' && before().contains(pair.0))
             {
@@ -347,6 +347,9 @@ fn label(words: &[Word], at: usize) -> Option<Label> {
     let before = previous.map_or(Class::NONE, |previous| {
         previous.class.only(Class::QUALIFIER | Class::PUBLIC | Class::OTHER_KEY | Class::OTHER_TOKEN)
     });
+    if is_other_kind(word.class, before) {
+        return None;
+    }
     let mut label = Label::of_word(word.class, "", before, false)?;
     let described = following().find(|next| !next.is(Class::OF));
     if described.is_some_and(|next| {
