@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Rule;
-use super::tables::{CREDENTIAL_WORDS, IDENTIFIER_WORDS};
+use super::tables::{CREDENTIAL_WORDS, IDENTIFIER_WORDS, SHORT_LABELS};
 
 /// How far from the name the value may start.
 const REACH: usize = 64;
@@ -68,7 +68,8 @@ pub fn label_fit(text: &str, name: &Range<usize>, value: usize, rule: Rule) -> O
         return Some(BY_VARIABLE);
     }
     let is_credential = |word: &String| CREDENTIAL_WORDS.iter().any(|known| word.ends_with(known));
-    let last = words.iter().rposition(is_credential)?;
+    let ends_short = || words.last().is_some_and(|word| SHORT_LABELS.contains(&word.as_str())).then(|| words.len() - 1);
+    let last = words.iter().rposition(is_credential).or_else(ends_short)?;
     let is_assigned = label.trim_end_matches([' ', '\t', '"', '\'', '`', '*', '\\']).ends_with(['=', ':', '>']);
     // A longer word on the way is a value, and the label was that value's.
     let fits = words.len() - last <= if is_assigned { 5 } else { 4 }

@@ -18,6 +18,9 @@ const SHORTEST_STRETCH: usize = 32;
 const LONGEST_LINE: usize = 76;
 const LONGEST_LABEL: usize = 32;
 const DASHES: &[u8] = b"----";
+/// The lines that close and open PuTTY's and OpenVPN's keys.
+const OTHER_MARKS: [(&str, bool); 4] =
+    [("Private-MAC", false), ("Private-Lines:", true), ("END OpenVPN", false), ("BEGIN OpenVPN", true)];
 const HEADERS: [&str; 5] = ["Proc-Type: ", "DEK-Info: ", "Version: ", "Comment: ", "Charset: "];
 
 /// Reads the key whose first or last line holds `mark`. It starts no earlier than `floor`.
@@ -75,9 +78,7 @@ fn opens_key(line: &[u8]) -> Option<bool> {
     memchr::memchr(b'P', line)?;
     let line = String::from_utf8_lossy(line);
     let armour = line.rfind("PRIVATE KEY").and_then(|at| armour_line(&line, at)).map(|armour| armour.begins);
-    armour
-        .or_else(|| line.contains("Private-MAC").then_some(false))
-        .or_else(|| line.contains("Private-Lines:").then_some(true))
+    armour.or_else(|| OTHER_MARKS.into_iter().find(|(mark, _)| line.contains(mark)).map(|(_, opens)| opens))
 }
 
 fn finding(label: &str, span: Range<usize>) -> Option<Finding> {
