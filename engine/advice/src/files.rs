@@ -19,6 +19,8 @@ pub enum Unreadable {
     Syntax { format: &'static str, line: usize },
     #[error("it is larger than {} MiB", MAX_CODE >> 20)]
     TooLarge,
+    #[error("it has more risky calls than can be followed")]
+    TooDense,
 }
 
 /// The kinds of config/advice/files.toml that a path belongs to.
@@ -76,7 +78,9 @@ pub fn read(kinds: &Kinds, text: &str) -> Reading {
         return reading;
     }
     if let Some(language) = language {
-        reading.hits.extend(program(language, text, is_test));
+        let (hits, is_whole) = program(language, text, is_test);
+        reading.hits.extend(hits);
+        reading.unreadable = (!is_whole).then_some(Unreadable::TooDense);
     }
     if let Some(format) = kinds.format() {
         // Any YAML file may describe containers, but many are templates, and those are no mistake.
@@ -84,7 +88,7 @@ pub fn read(kinds: &Kinds, text: &str) -> Reading {
         reading.unreadable = settings::parse(format, text, &mut reading.entries).err().filter(|_| is_known);
         reading.hits.extend(settings::check(kinds, text, &reading.entries));
         for entry in reading.entries.iter().filter(|entry| is_known && entry.has_key(SHELL_KEYS)) {
-            let hits = program(Language::Shell, entry.script(), is_test).into_iter();
+            let hits = program(Language::Shell, entry.script(), is_test).0.into_iter();
             reading.hits.extend(hits.map(|hit| Hit {
                 at: entry.locate(text, entry.script(), hit.at),
                 span: entry.span.clone(),
@@ -97,11 +101,11 @@ pub fn read(kinds: &Kinds, text: &str) -> Reading {
     reading
 }
 
-fn program(language: Language, text: &str, is_test: bool) -> Vec<Hit> {
+fn program(language: Language, text: &str, is_test: bool) -> (Vec<Hit>, bool) {
     let source = Source::new(language, text);
-    let mut hits = code::check(&source, is_test);
+    let (mut hits, is_whole) = code::check(&source, is_test);
     if language == Language::Shell && !is_test {
         hits.extend(commands::check_script(&source));
     }
-    hits
+    (hits, is_whole)
 }

@@ -25,6 +25,10 @@ impl Text {
         &TEXT[self.0 as usize..self.1 as usize]
     }
 
+    pub fn first(self) -> u8 {
+        TEXT.as_bytes()[self.0 as usize]
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == self.1
     }

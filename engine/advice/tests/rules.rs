@@ -7,7 +7,6 @@ use policy::{Config, Verdict};
 const MODES: [Mode; 3] = [Mode::Warn, Mode::Ask, Mode::Block];
 
 #[test]
-#[ignore = "needs the commands of a judgement"]
 fn every_rule_flags_its_examples_and_passes_its_counter_examples() {
     let failures: Vec<_> = advice::run_examples().iter().map(ToString::to_string).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));

@@ -49,18 +49,20 @@ pub struct Flow<'s, 't> {
     bindings: Bindings<'s, 't>,
     depth: usize,
     operands: usize,
+    /// What all questions so far have cost.
+    pub work: usize,
 }
 
 impl<'s, 't> Flow<'s, 't> {
     pub fn new(source: &'s Source<'t>) -> Self {
-        Self { source, bindings: Bindings::new(source), depth: 0, operands: 0 }
+        Self { source, bindings: Bindings::new(source), depth: 0, operands: 0, work: 0 }
     }
 
     pub fn parts(&mut self, run: Run) -> Parts<'t> {
         if self.depth == 0 {
             self.operands = 0;
         }
-        if self.depth >= MAX_DEPTH {
+        if self.depth >= MAX_DEPTH || self.operands > MAX_OPERANDS {
             return Vec::new();
         }
         self.depth += 1;
@@ -71,6 +73,7 @@ impl<'s, 't> Flow<'s, 't> {
 
     fn spend(&mut self) -> bool {
         self.operands += 1;
+        self.work += 1;
         self.operands <= MAX_OPERANDS
     }
 
@@ -240,6 +243,7 @@ impl<'s, 't> Flow<'s, 't> {
         }
         let given = if OUTSIDE_NAMES.fits(&plain) { Origin::Outside } else { Origin::Parameter };
         let bindings = self.bindings.of(name, token, field);
+        self.work += bindings.len();
         let mut parts = Vec::new();
         if bindings.is_empty() {
             // A fragment of a program uses names that it never defines.

@@ -16,6 +16,8 @@ use crate::tables::{CODE_CHECKS, CODE_KEYWORDS, CodeCheck, FUNCTION_WORDS, Takes
 
 /// How far from its keyword a pattern may reach, and how much of a statement is read.
 const WINDOW: usize = 400;
+/// How many operands and patterns one file may cost. It bounds the time that generated code can take.
+const MAX_WORK: usize = 40_000;
 /// The callee that stands for a command in backticks.
 const BACKTICKS: &str = "backticks";
 
@@ -29,14 +31,15 @@ struct Checker<'s, 't> {
     hits: Vec<Hit>,
 }
 
-pub fn check(source: &Source, is_test: bool) -> Vec<Hit> {
+/// The hits, and whether all of the code could be checked.
+pub fn check(source: &Source, is_test: bool) -> (Vec<Hit>, bool) {
     let inline_tests = (source.language == Language::Rust).then(|| source.text.find("#[cfg(test)]\nmod tests {"));
     let tests_from = if is_test { 0 } else { inline_tests.flatten().unwrap_or(usize::MAX) };
     let mut checker =
         Checker { source, flow: Flow::new(source), tests_from, in_file: HashMap::new(), hits: Vec::new() };
     let applies: Vec<_> = CODE_CHECKS.iter().map(|check| check.files.has(source.language.name())).collect();
     CODE_KEYWORDS.find(&source.code, |number, keyword| {
-        if applies[number as usize] {
+        if applies[number as usize] && checker.flow.work < MAX_WORK {
             checker.at_keyword(number as usize, keyword);
         }
     });
@@ -45,14 +48,16 @@ pub fn check(source: &Source, is_test: bool) -> Vec<Hit> {
             checker.at_strings(check);
         }
     }
-    checker.hits
+    (checker.hits, checker.flow.work < MAX_WORK)
 }
 
 impl Checker<'_, '_> {
     fn at_keyword(&mut self, number: usize, keyword: Range<usize>) -> Option<()> {
         let (source, check) = (self.source, &CODE_CHECKS[number]);
         let token = source.token_at(keyword.start)?;
+        self.flow.work += usize::from(!check.pattern.is_empty());
         let values = if check.pattern.is_empty() { self.call(check, token)? } else { self.pattern(check, keyword)? };
+        self.flow.work += 1;
         let statement = source.bytes(&source.statement(token));
         let here = source.span(token).start;
         let statement = &source.code
@@ -111,6 +116,9 @@ impl Checker<'_, '_> {
         let source = self.source;
         let mut judged = HashSet::new();
         for quote in source.all().filter(|&token| source.kind(token) == Kind::Quote) {
+            if self.flow.work >= MAX_WORK {
+                return;
+            }
             let runs_command = source.word(quote) == "`" || source.word(quote).starts_with("%x");
             let value = if check.strings {
                 sql::built_around(source, quote)

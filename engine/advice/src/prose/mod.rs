@@ -3,6 +3,8 @@
 mod invisible;
 mod phrases;
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -57,44 +59,49 @@ fn passages(text: &[u8], medium: Medium) -> Vec<Hit> {
     // Prompts and instruction files are short, so any phrase may anchor them.
     let anchors = if medium == Medium::Text { &ANCHOR_KEYWORDS } else { &PHRASE_KEYWORDS };
     let (mut hits, mut reported_to) = (Vec::new(), 0);
+    let mut passage = Passage::default();
     phrases::find(anchors, text, 0..text.len(), |signal, anchor| {
-        if anchor.start < reported_to {
+        let name = SIGNALS[signal].name.get();
+        let mut checks = PROSE_CHECKS.iter().filter(|check| check.signals.has(name) && medium.is_for(check)).peekable();
+        let is_mention = SIGNALS[signal].negatable && medium != Medium::Prompt && is_quoted(text, &anchor);
+        if anchor.start < reported_to || is_mention || checks.peek().is_none() {
             return;
         }
-        let passage = anchor.start.saturating_sub(BEFORE)..text.len().min(anchor.start + AFTER);
-        if let Some(check) = judge(text, medium, SIGNALS[signal].name.get(), &anchor, passage.clone()) {
-            reported_to = passage.end;
+        passage.move_to(text, anchor.start);
+        let hidden = LazyCell::new(|| is_hidden(text, anchor.start));
+        let fits = |check: &&ProseCheck| {
+            check.signals.get().lines().all(|line| line.split(' ').any(|wanted| passage.says(wanted)))
+                && !check.without.words().any(|unwanted| passage.says(unwanted))
+                && ((check.hidden == Hidden::Any && !passage.says(TOPIC)) || *hidden)
+        };
+        if let Some(check) = checks.find(fits) {
+            reported_to = anchor.start + AFTER;
             hits.push(Hit::on_line(check.rule, text, anchor.start, anchor));
         }
     });
     hits
 }
 
-/// The first check that the passage meets, with the anchor's signal as one of its own.
-fn judge(
-    text: &[u8],
-    medium: Medium,
-    signal: &str,
-    anchor: &Range<usize>,
-    passage: Range<usize>,
-) -> Option<&'static ProseCheck> {
-    let mut checks = PROSE_CHECKS.iter().filter(|check| medium.is_for(check) && check.signals.has(signal)).peekable();
-    checks.peek()?;
-    let mut signals = Vec::new();
-    phrases::find(&PHRASE_KEYWORDS, text, passage, |signal, phrase| {
-        if !is_quoted(text, &phrase) || !SIGNALS[signal].negatable || medium == Medium::Prompt || phrase != *anchor {
-            signals.push(SIGNALS[signal].name.get());
-        }
-    });
-    let hidden = is_hidden(text, anchor.start);
-    if !hidden && signals.contains(&TOPIC) {
-        return None;
+/// The signals near one anchor. It only moves forward, so no text is searched twice however close the anchors stand.
+#[derive(Default)]
+struct Passage {
+    /// Where each signal was last seen.
+    latest: HashMap<&'static str, usize>,
+    span: Range<usize>,
+}
+
+impl Passage {
+    fn move_to(&mut self, text: &[u8], anchor: usize) {
+        let span = anchor.saturating_sub(BEFORE)..text.len().min(anchor + AFTER);
+        phrases::find(&PHRASE_KEYWORDS, text, span.start.max(self.span.end)..span.end, |signal, phrase| {
+            self.latest.insert(SIGNALS[signal].name.get(), phrase.start);
+        });
+        self.span = span;
     }
-    checks.find(|check| {
-        (hidden || check.hidden == Hidden::Any)
-            && !check.without.words().any(|unwanted| signals.contains(&unwanted))
-            && check.signals.get().lines().all(|line| line.split(' ').any(|wanted| signals.contains(&wanted)))
-    })
+
+    fn says(&self, signal: &str) -> bool {
+        self.latest.get(signal).is_some_and(|&at| at >= self.span.start)
+    }
 }
 
 /// Whether a phrase stands alone in quotes, as it does where someone speaks of it. A value in JSON is no quotation.

@@ -8,16 +8,18 @@ use crate::tables::{HARMLESS_ENDINGS, NEGATIONS, PHRASES, SIGNALS, SLOTS, Slot, 
 
 /// The longest word that a gap steps over, which may be an address.
 const MAX_WORD: usize = 200;
+const MAX_KEYWORD: usize = 48;
 
 /// Reports the signal and the place of every phrase that starts in `range` with one of `keywords`.
 pub fn find(keywords: &Keywords, text: &[u8], range: Range<usize>, mut found: impl FnMut(usize, Range<usize>)) {
-    keywords.find(&text[range.clone()], |number, keyword| {
+    keywords.find(&text[range.start..text.len().min(range.end + MAX_KEYWORD)], |number, keyword| {
         let (start, end) = (range.start + keyword.start, range.start + keyword.end);
         let phrase = &PHRASES[number as usize];
         // As in `process.env` and `Agent::new`.
         let is_member = (text[start] == b'.' && text[..start].last().is_some_and(u8::is_ascii_alphanumeric))
             || text[end - 1..].starts_with(b"::");
-        if is_edge(text, start)
+        if start < range.end
+            && is_edge(text, start)
             && !is_member
             && is_edge(text, end)
             && let Some(end) = follows(text, end, &SLOTS[phrase.slots.clone()])
@@ -56,7 +58,9 @@ fn follows(text: &[u8], at: usize, slots: &[Slot]) -> Option<usize> {
             return None;
         }
         if is_edge(text, start) && (!in_word || slot.gap > 0) {
-            let mut ends = TEXTS[slot.choices.clone()].iter().filter_map(|choice| spelled(text, start, choice.get()));
+            let choices =
+                TEXTS[slot.choices.clone()].iter().filter(|choice| choice.first() == byte.to_ascii_lowercase());
+            let mut ends = choices.filter_map(|choice| spelled(text, start, choice.get()));
             if let Some(end) = ends.find_map(|end| follows(text, end, later)) {
                 return Some(end);
             }

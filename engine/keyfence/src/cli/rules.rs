@@ -87,8 +87,11 @@ fn check(places: &Places, listing: Listing) -> anyhow::Result<u8> {
     let failed = detector.rules().filter_map(|rule| {
         Some(Fault { rule: Some(rule.id()), problem: detector.check(rule, SEED).err()?.to_string() })
     });
-    let faults: Vec<_> = unloaded.chain(failed).collect();
-    let sound = format!("All {} rules pass.", detector.rules().count());
+    let advisory = advice::run_examples()
+        .into_iter()
+        .map(|failure| Fault { rule: Some(failure.rule), problem: format!("{} {:?}", failure.fault, failure.example) });
+    let faults: Vec<_> = unloaded.chain(failed).chain(advisory).collect();
+    let sound = format!("All {} rules pass.", detector.rules().count() + advice::Rule::all().len());
     listing.print(&faults, &sound, ["RULE", "PROBLEM"], |fault| {
         [fault.rule.unwrap_or("-").into(), fault.problem.clone()]
     })?;

@@ -4,6 +4,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod advisory;
 mod degraded;
 mod inbound;
 mod install;

@@ -75,7 +75,7 @@ fn answer_mcp(request: &Value, calls: &mut Vec<Value>) -> Value {
         }),
         Some("tools/list") => {
             let describe = |name| json!({"name": name, "description": name, "inputSchema": {"type": "object"}});
-            json!({"tools": (["echo", "read", "fail"].map(describe))})
+            json!({"tools": (["echo", "read", "write", "fail"].map(describe))})
         }
         Some("tools/call") => {
             let arguments = &params["arguments"];
