@@ -30,6 +30,12 @@ sha256() {
   if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
 }
 
+# Lists the files of the package in the current folder in SHA256SUMS.
+write_checksums() {
+  sums=$(find . -type f ! -name SHA256SUMS | cut -c 3- | LC_ALL=C sort | while read -r file; do sha256 "$file"; done)
+  printf '%s\n' "$sums" >SHA256SUMS
+}
+
 # Commits the package in the current folder to $GIT_DIR, and prints the commit. Arguments go to git commit-tree.
 commit_package() {
   git --work-tree=. add --all --force &&

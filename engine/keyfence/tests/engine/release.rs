@@ -90,6 +90,30 @@ fn a_clone_of_the_release_branch_runs_and_follows_releases_even_with_windows_lin
 }
 
 #[test]
+fn each_system_has_a_branch_that_is_small_enough_for_managed_settings() {
+    let world = repository();
+    world.sh("scripts/package --engines engines && scripts/release branch");
+    for (branch, engines) in [
+        ("release-linux", "aarch64-unknown-linux-gnu x86_64-unknown-linux-gnu\n"),
+        ("release-macos", "aarch64-apple-darwin x86_64-apple-darwin\n"),
+        ("release-windows", "x86_64-pc-windows\n"),
+    ] {
+        world.git(&["clone", "--quiet", "--branch", branch, "../origin", branch]);
+        assert_eq!(
+            world.sh(&format!("cd {branch} && shasum -c -s SHA256SUMS && cd engine/prebuilt && echo *")),
+            engines
+        );
+    }
+
+    let before = world.git(&["ls-remote", "origin"]);
+    set_version(&world, "1.3.0");
+    world.write("engines/x86_64-apple-darwin/keyfence", vec![0; 32 << 20]);
+    world.sh("scripts/package --engines engines");
+    assert!(release(&world, &["branch"]).stderr.contains("more than an organisation can roll out"));
+    assert_eq!(world.git(&["ls-remote", "origin"]), before);
+}
+
+#[test]
 fn a_damaged_archive_is_not_released() {
     let world = repository();
     world.sh("scripts/package --engines engines && echo >>dist/keyfence-1.2.3.zip");
