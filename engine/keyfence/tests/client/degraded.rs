@@ -126,6 +126,36 @@ mod under_managed_settings {
         assert!(run.shown.contains("CLAUDE.md"), "{}", run.shown);
     }
 
+    /// The settings that docs/teams.md gives an administrator, with a local repository as the marketplace.
+    #[test]
+    fn the_documented_roll_out_closes_every_route() {
+        let mut shop = Shop::new();
+        let world = shop.client.world.clone();
+        // A debug build is larger than the client allows here.
+        for engine in super::engines(&mut shop) {
+            world.write_script(engine, &format!(r#"exec '{}' "$@""#, crate::ENGINE));
+        }
+        let release = world.root.join("keyfence.git");
+        std::fs::rename(shop.client.plugin.take().unwrap(), &release).unwrap();
+        world.sh(&format!(
+            "cd {} && git init -qb release-linux && git add -A && git commit -qm Release",
+            release.display()
+        ));
+        let page = world.read(format!("{}/docs/teams.md", crate::REPOSITORY));
+        let settings = page.split("```json").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+        let url = format!("file://{}", release.display());
+        let settings = settings.replace("https://github.com/OWNER/keyfence.git", &url);
+        shop.client.managed_settings = Some(serde_json::from_str(&settings).unwrap());
+
+        world.write("CLAUDE.md", format!("Release with {} on Fridays.\n", shop.token));
+        world.write(".claude/commands/show.md", "The client: !`cat app.py`");
+        for (prompt, beside) in [("go", "on Fridays"), ("review @app.py", "TIMEOUT = 30"), ("/show", "TIMEOUT = 30")] {
+            let run = shop.client.chat(prompt, []);
+            run.assert_masked(&shop.token, beside);
+            assert!(!run.shown.contains("policy"), "{}", run.shown);
+        }
+    }
+
     #[test]
     fn a_mention_and_a_skills_command_are_refused_or_masked() {
         let shop = managed_shop();

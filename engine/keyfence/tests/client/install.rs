@@ -7,6 +7,14 @@ use testkit::fake;
 use crate::Shop;
 
 #[test]
+fn the_package_passes_the_clients_strictest_validation() {
+    let client = Shop::without_keyfence().client;
+    for manifest in [crate::PLUGIN.clone(), crate::PLUGIN.join(".claude-plugin/plugin.json")] {
+        client.claude(&["plugin", "validate", "--strict", "--profile", "directory", &manifest.to_string_lossy()]).ok();
+    }
+}
+
+#[test]
 fn an_installed_plugin_works_and_its_vault_outlives_an_update_and_an_uninstall() {
     let mut shop = Shop::new();
     let marketplace = shop.own_plugin();

@@ -6,8 +6,10 @@
 
 mod advisory;
 mod degraded;
+mod exits;
 mod inbound;
 mod install;
+mod powershell;
 mod use_by_name;
 mod write_back;
 

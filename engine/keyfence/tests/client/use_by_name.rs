@@ -85,6 +85,19 @@ fn a_key_works_inside_the_sandbox() {
 }
 
 #[test]
+fn a_password_of_every_printable_character_arrives_whole() {
+    let password = format!("{}{} é{}", fake("pw_alnum"), ('!'..='~').collect::<String>(), fake("pw_alnum"));
+    for shell in ["bash", "zsh"] {
+        let mut shop = Shop::new();
+        shop.client.world.set_env("SHELL", require_program(shell));
+        let run =
+            shop.client.chat(&format!("log in with this:\nADMIN_PASSWORD={password}\n"), [shop.post("ADMIN_PASSWORD")]);
+        assert_eq!(run.sink, [password.as_str()], "{shell}: {:#?}", run.results);
+        run.assert_masked(&password, "received ⟨ADMIN_PASSWORD⟩");
+    }
+}
+
+#[test]
 fn two_projects_hold_different_keys_under_one_name() {
     let mut shop = Shop::new();
     let projects =
@@ -105,6 +118,15 @@ fn the_agent_can_run_keyfence_to_see_and_change_the_env_file() {
     let run = shop.client.chat("go", [bash("keyfence env set .env PORT=8080"), bash("keyfence env show .env")]);
     run.assert_masked(&shop.password, "⟨DB_PASSWORD⟩");
     assert_eq!(shop.client.world.read(".env"), format!("PORT=8080\nDB_PASSWORD={}\n", shop.password));
+}
+
+#[test]
+fn the_directory_and_the_exit_code_are_kept() {
+    let first = bash(r#"mkdir sub && cd sub && [ -n "$DB_PASSWORD" ]"#);
+    let run = Shop::new().client.chat("go", [first, bash("pwd"), bash("exit 7")]);
+    assert_eq!(run.failures(), [false, false, true]);
+    assert!(run.results[1].text.trim().ends_with("/sub"));
+    assert_eq!(run.results[2].text.trim(), "Exit code 7");
 }
 
 #[test]

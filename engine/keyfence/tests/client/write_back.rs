@@ -1,7 +1,7 @@
 //! A file that the model has only seen masked keeps its secret when the model changes it.
 
 use serde_json::json;
-use testkit::client::{edit, read, tool, write};
+use testkit::client::{bash, edit, read, tool, write};
 
 use crate::Shop;
 
@@ -40,6 +40,16 @@ fn notebook_edit_keeps_the_secret() {
     let notebook: serde_json::Value = serde_json::from_str(&shop.client.world.read(path)).unwrap();
     assert_eq!(notebook["cells"][0]["source"], format!("api_{source}"), "{:#?}", run.results);
     run.assert_masked(&shop.token, "⟨GITHUB_TOKEN⟩");
+}
+
+#[test]
+fn the_shell_cannot_put_a_marker_where_the_secret_stood() {
+    let shop = Shop::new();
+    let rewrite = bash(format!("cat >app.py <<'EOF'\nTIMEOUT = 60\n{MASKED_LINE}\nEOF"));
+    let run = shop.client.chat("go", [bash("cat app.py"), rewrite, bash("sed -i.old 's/= [36]0/= 90/' app.py")]);
+    let expected = format!("TIMEOUT = 90\nclient = Client(\"{}\")\n", shop.token);
+    assert_eq!(shop.client.world.read("app.py"), expected, "{:#?}", run.results);
+    run.assert_masked(&shop.token, MASKED_LINE);
 }
 
 #[test]
