@@ -131,6 +131,11 @@ impl<'t> Name<'t> {
             || is_gap(self.text[self.end..].bytes().take(4).find(|byte| !is_mark(byte)))
     }
 
+    /// Whether it ends the name of a type, as in `"AWS::SecretsManager::Secret"`.
+    fn ends_quoted_path(self) -> bool {
+        self.before().ends_with("::") && self.text[self.end..].starts_with('"')
+    }
+
     fn is_parameter(self) -> bool {
         let before = self.before();
         (before.ends_with(['?', '&']) && !before.ends_with("&&") || before.ends_with("&amp;"))
@@ -153,6 +158,9 @@ impl Reader<'_> {
         let Some(name) = Name::around(self.text, &keyword) else { return };
         self.names_read_to = name.end;
         let already = self.found.len();
+        if name.before().ends_with(':') && (connection::is_in_arn(self.text, name.start) || name.ends_quoted_path()) {
+            return;
+        }
         let tie = tie(self.text, name.end);
         // In a message, a label and then a space is the start of a sentence, which has a reader of its own.
         let is_prose =
@@ -327,6 +335,9 @@ fn literal_after_code(text: &str, at: usize) -> Option<Value<'_>> {
         + ["new ", "As ", "&'static "].iter().find(|lead| text[at..].starts_with(**lead)).map_or(0, |lead| lead.len());
     let end = at + bytes[at..].iter().take(32).take_while(in_code).count();
     match bytes[end..] {
+        // The argument of `password.encode("latin1")` is an encoding.
+        _ if text[at..end].ends_with(".encode") || text[at..end].ends_with(".decode") => None,
+        [b'!', b'(', b'"', ..] => Value::quoted(text, end + 2),
         [b' ', b'=', b' ', ..] => Value::quoted(text, end + 3),
         [b'(', b'"' | b'\'' | b'b', ..] if Class::of(words::split(&text[at..end]).last()?).is(Class::WRAPPER) => {
             Value::quoted(text, end + 1)

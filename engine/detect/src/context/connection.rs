@@ -151,6 +151,7 @@ pub fn pgpass(text: &str, port: Range<usize>) -> Option<Finding> {
     if ![host, database, user].into_iter().all(is_name)
         || user.bytes().all(|byte| byte.is_ascii_hexdigit())
         || rest.starts_with("*:")
+        || is_in_arn(text, port.start)
     {
         return None;
     }
@@ -162,6 +163,12 @@ pub fn pgpass(text: &str, port: Range<usize>) -> Option<Finding> {
         value.fits(Label::PASSWORD).then(|| value.finding("pgpass-password", Role::Password, "PGPASSWORD"))?;
     finding.hosts.extend((host != "*").then(|| host.to_ascii_lowercase()));
     Some(finding)
+}
+
+/// Whether a place is within an Amazon resource name, whose colons tie no value to a label.
+pub fn is_in_arn(text: &str, at: usize) -> bool {
+    let word = text.as_bytes()[..at].iter().rev().take(120).take_while(|byte| !b" \t\n\"'=,;".contains(byte)).count();
+    text.as_bytes()[at - word..].starts_with(b"arn:")
 }
 
 /// `maria@example.com:…`, `admin:…`. The same form names a port, a path or an image's tag, so the shape must be telling.

@@ -11,6 +11,16 @@ pub fn is_reference(value: &str) -> bool {
         && (is_variable(value) || is_place(value) || is_pattern(value) || is_expression(value))
 }
 
+/// The start of a type, a list of parameters or a macro call, cut off by a space: `&Arc<dyn`, `_IOWR(0xAE`.
+pub fn is_unfinished_code(value: &str) -> bool {
+    let Some((head, rest)) = value.split_once(['(', '<']) else { return false };
+    let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let head = head.trim_start_matches('&');
+    is_plain(head)
+        && is_plain(rest)
+        && (rest.starts_with("0x") || (rest.len() >= 3 && super::randomness::margin(rest) < 4 && !is_random(head)))
+}
+
 fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))

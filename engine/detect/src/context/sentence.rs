@@ -10,6 +10,9 @@ use super::words::{self, Class};
 /// holds anything like a credential, which is the rule in source code.
 pub fn stretch(name: Name, line_end: usize) -> Option<Range<usize>> {
     let text = name.text;
+    if is_minified(name, line_end) {
+        return None;
+    }
     let mut next = line::following(text, line_end).take(2).map(|span| (text[span.clone()].trim_ascii(), span.end));
     let next = next.find(|(line, _)| !line.is_empty()).filter(|(line, _)| is_value_alone(line) && may_hold_value(line));
     // A label that is a call's last argument may name one before it.
@@ -18,6 +21,13 @@ pub fn stretch(name: Name, line_end: usize) -> Option<Range<usize>> {
     // A word that the reach cut short would be masked by half.
     let rest = text.as_bytes()[end..].iter().take(8 * line::REACH).take_while(|byte| byte.is_ascii_graphic()).count();
     Some(line::start(text, name.start)..end + rest)
+}
+
+/// Whether a line goes on past its reach, with fewer spaces around the label than any sentence has.
+fn is_minified(name: Name, line_end: usize) -> bool {
+    const AROUND: usize = 40;
+    let around = || name.text.as_bytes()[name.start.saturating_sub(AROUND)..name.end + AROUND].iter();
+    line_end - name.end > line::REACH - 4 && around().filter(|&&byte| byte == b' ').count() < 4
 }
 
 /// Whether some word is long enough, and has letters and a digit that is more than a small index.

@@ -41,7 +41,10 @@ impl Shape {
     pub fn of(value: &str) -> Self {
         let value = value.strip_prefix("base64:").unwrap_or(value);
         let value = &value[..value.floor_char_boundary(SAMPLE)];
-        if is_noise(value) {
+        if reference::is_unfinished_code(value) {
+            return Self::Reference;
+        }
+        if is_noise(value) && !is_number(value) {
             return Self::Scrambled;
         }
         if placeholder::is_blank(value) {
@@ -78,7 +81,7 @@ impl Shape {
         if value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_uppercase()) {
             return Self::Word;
         }
-        if is_snake_case(value) || is_mostly_technical(value) {
+        if is_snake_case(value.trim_end_matches([',', ';'])) || is_mostly_technical(value) || is_type_name(value) {
             return Self::Identifier;
         }
         if is_random(value) || (value.len() >= 12 && placeholder::decode_base64(value).is_some()) {
@@ -157,11 +160,9 @@ pub fn is_random(value: &str) -> bool {
 
 /// A number, version, date, address or amount with its unit.
 fn is_number(value: &str) -> bool {
-    if value
-        .strip_prefix("0x")
-        .and_then(|number| number.split('_').next())
-        .is_some_and(|hex| hex.len() <= 8 && is_hex(hex))
-    {
+    let literal = value.trim_matches(['(', ')']).trim_end_matches(['U', 'L', 'u', 'l']);
+    let hex = literal.strip_prefix("0x").and_then(|number| number.split('_').next());
+    if hex.is_some_and(|hex| hex.len() <= 8 && hex.bytes().all(|byte| byte.is_ascii_hexdigit())) {
         return true;
     }
     let digits = value.trim_start_matches(['-', '+', '^', '~', 'v', '>', '<', '=']);
@@ -235,7 +236,8 @@ fn is_snake_case(value: &str) -> bool {
     let parts = || value.split(['_', '-', '.', '+']);
     let is_part = |part: &str| {
         let changes = part.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
-        part.len() <= 12 && part.bytes().all(|byte| byte.is_ascii_alphanumeric()) && changes.count() <= 2
+        let most_changes = if part.len() <= 6 && value.contains('_') { 3 } else { 2 };
+        part.len() <= 12 && part.bytes().all(|byte| byte.is_ascii_alphanumeric()) && changes.count() <= most_changes
     };
     let is_one_case = !value.contains(char::is_uppercase) || !value.contains(char::is_lowercase);
     let is_titled = || {
@@ -248,6 +250,18 @@ fn is_snake_case(value: &str) -> bool {
             })
     };
     (is_one_case || is_titled()) && parts().all(is_part) && parts().map(str::len).min() != parts().map(str::len).max()
+}
+
+/// Words in camel case with a version inside: `DjangoOAuth1App`. A person puts a password's number at its end.
+fn is_type_name(value: &str) -> bool {
+    let digits = value.bytes().filter(u8::is_ascii_digit).count();
+    let is_word = |word: &str| word.len() >= 3 && word.ends_with(char::is_lowercase) && randomness::margin(word) < 0;
+    digits == 1
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && value
+            .split_once(char::is_numeric)
+            .is_some_and(|(_, rest)| rest.starts_with(char::is_uppercase) && words::split(rest).all(is_word))
+        && randomness::margin(value) < 0
 }
 
 /// Three or more unrelated words, as a passphrase generator joins them. Names of things use the words of the trade.

@@ -68,7 +68,10 @@ fn is_password(text: &str, span: Range<usize>) -> bool {
             || (line > 160 && around.iter().filter(is_odd).count() > inside + 1)
             || (line > line::REACH && !is_enclosed)
     };
+    let is_formula =
+        || value.contains("**") || value.split(['*', '^', '+', '-', '_', '=']).all(|operand| operand.len() <= 3);
     stands_apart
+        && !is_formula()
         && !is_packed()
         && !is_other()
         && match Shape::of(value) {

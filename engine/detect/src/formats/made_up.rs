@@ -2,14 +2,14 @@
 
 use super::tables::PLACEHOLDER_MARKS;
 
+/// A longer value can hold any mark by chance.
+const LONGEST_SAMPLE: usize = 2048;
+
 /// Whether the varying part of a token is a placeholder, a counting sequence or words.
 pub fn is_made_up(varying: &str) -> bool {
     let bytes = varying.as_bytes();
-    // A long token can hold any mark by chance, or in its encoded claims.
-    let marked = bytes.len() < 256 && {
-        let lower = varying.to_ascii_lowercase();
-        PLACEHOLDER_MARKS.iter().any(|mark| lower.contains(mark))
-    };
+    let lower = varying.to_ascii_lowercase();
+    let marked = PLACEHOLDER_MARKS.iter().any(|mark| lower.contains(mark)) && bytes.len() < LONGEST_SAMPLE;
     let signs: Vec<u8> = bytes.iter().copied().filter(u8::is_ascii_alphanumeric).collect();
     let predictable = signs.windows(2).filter(|pair| matches!(pair[1].wrapping_sub(pair[0]), 0 | 1)).count();
     let distinct = signs.iter().copied().collect::<matcher::ByteSet>().bytes().count();

@@ -74,8 +74,15 @@ pub fn candidates(text: &str, words: &[Word], found: &[Finding]) -> Vec<Finding>
 pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
     let is_command =
         text[stretch.clone()].split(' ').take(2).any(|word| word.ends_with('$') || word == "+" || word == "==>");
+    // In a statement of a program, only a literal can be a value.
+    let is_code =
+        text[stretch.clone()].lines().any(|line| line.trim_end().ends_with([';', '{']) || line.contains(" fn "));
     let words = tokens::split(text, stretch);
-    let found = (0..words.len()).filter_map(|at| Some((at, role_in_output(&words, at, is_command)?)));
+    let may_be_value =
+        |word: &Word| (word.is_quoted || !is_code || !word.text.contains(['(', '"'])) && !word.text.contains("</");
+    let found = (0..words.len())
+        .filter(|&at| may_be_value(&words[at]))
+        .filter_map(|at| Some((at, role_in_output(&words, at, is_command)?)));
     found
         .map(|(at, role)| finding(text, words[at].span.clone(), Score { shape: 0, context: TIGHT_LABEL, role }))
         .collect()

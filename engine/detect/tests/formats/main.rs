@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod code;
 mod encodings;
 mod private_keys;
 mod rules;
