@@ -122,13 +122,12 @@ export const register: Register = (on) => {
     return refusal === undefined ? next({ ...e, ...changes } as typeof e) : { deny: refusal }
   }).catch((_, e, next) => (next.called ? next(e) : { deny: unchecked('This edit was not made') }))
 
-  // The call has been allowed with its markers in place, so no dialog, hook or transcript has a value.
+  // The call has been allowed with its markers in place, so no dialog or transcript has a value.
   on('tool.run', { tool: /^mcp__/ }, async ($, e, next) => {
     const { changes } = await ask<Record<string, unknown>>($, 'tool.run', e)
     if (changes === undefined) return next(e)
-    const { tool: _tool, tool_use_id: _call, agentId: _agent, ...input } = changes
     const [, server = '', ...name] = e.tool.split('__')
-    const { content, isError } = await $.mcp.call(server, name.join('__'), input)
+    const { content, isError } = await $.mcp.call(server, name.join('__'), changes)
     return isError ? { deny: JSON.stringify(content) } : { result: content }
   }).catch((_, e, next) => (next.called ? next(e) : { deny: unchecked('This call was not made') }))
 }

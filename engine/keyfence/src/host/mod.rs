@@ -8,6 +8,7 @@ pub mod client;
 mod event;
 mod failure;
 pub mod hook;
+mod mcp;
 pub mod open_routes;
 mod powershell;
 mod prompt;

@@ -11,8 +11,8 @@ use vault::Effort;
 
 use super::failure::contained;
 use super::prompt::{self, Sender};
-use super::tool::{self, Edits};
-use super::{event, open_routes, result};
+use super::tool::Edits;
+use super::{event, mcp, open_routes, result};
 use crate::fence::{Caller, Fence, Piece, Provenance};
 use crate::guard;
 
@@ -83,9 +83,7 @@ fn answer(mut request: Request) -> Result<Answer> {
             answer.changes = is_masked.then(|| json!({"message": input["message"]}));
         }
         "tool.call" => restore(fence, input, &mut answer),
-        "tool.run" => {
-            answer.changes = tool::with_values(fence, input["tool_use_id"].as_str().unwrap_or_default(), input)?;
-        }
+        "tool.run" => answer.changes = mcp::with_values(fence, input)?,
         _ => anyhow::bail!("the module and the engine are of different versions. Restart Claude Code"),
     }
     answer.say.extend(fence.news_for_user());

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use detect::marker::{markers, splice};
 use policy::{Action, Dialect, Judgement, Verdict};
 use serde_json::Value;
 use vault::TextFile;
 
 use super::event::{Event, Kind};
 use super::reply::Reply;
-use super::{advise, client, open_routes, powershell};
+use super::{advise, client, mcp, open_routes, powershell};
 use crate::fence::Fence;
 use crate::guard;
 
@@ -69,6 +68,9 @@ pub fn command_of<'i>(tool: &str, input: &'i Value) -> Option<(Dialect, &'i str)
 }
 
 pub fn before(fence: &Fence, event: &Event, reply: &mut Reply) -> Result<()> {
+    if mcp::is_relayed(fence, &event.tool_name, &event.tool_input) {
+        return Ok(());
+    }
     let mut judgement = judge(fence, &event.tool_name, &event.tool_input)?;
     if event.kind == Kind::PreSkillShellCommand {
         judgement.verdict.tighten(open_routes::judge_skill_command(fence, &judgement.commands));
@@ -148,28 +150,6 @@ fn lend(fence: &Fence, event: &Event, judgement: &mut Judgement, reply: &mut Rep
         }
         None => anyhow::bail!("{tool} would get the marker, not its value. A shell command can use the secret by name"),
     }
-}
-
-/// The input of a call that has been allowed, with the values that it was granted in place of their markers.
-pub fn with_values(fence: &Fence, call: &str, input: &Value) -> Result<Option<Value>> {
-    let loans = fence.session().redeem(call)?;
-    if loans.is_empty() {
-        return Ok(None);
-    }
-    let mut input = input.clone();
-    let mut pending = vec![&mut input];
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::String(text) => {
-                let value_of = |name: &str| loans.iter().find(|loan| loan.name == name).map(|loan| loan.value.expose());
-                *text = splice(text, markers(text).filter_map(|marker| Some((marker.span, value_of(&marker.name)?))));
-            }
-            Value::Array(items) => pending.extend(items),
-            Value::Object(members) => pending.extend(members.values_mut()),
-            _ => {}
-        }
-    }
-    Ok(Some(input))
 }
 
 /// Every string of a tool's input, keys too.

@@ -41,6 +41,25 @@ fn a_secret_does_not_reach_an_mcp_server() {
 }
 
 #[test]
+fn an_mcp_tool_gets_a_markers_value_after_one_yes() {
+    let mut shop = Shop::new();
+    shop.client.connect_mcp();
+    let terminal = shop
+        .client
+        .terminal(["set", "again"].map(|verb| mcp("echo", json!({"text": format!("{verb} ⟨DB_PASSWORD⟩")}))));
+    terminal.submit("go");
+    terminal.wait_for("1. Yes");
+    assert!(!terminal.screen().contains(&shop.password));
+    terminal.press("Enter");
+    terminal.wait_for("All done.");
+    let run = terminal.close();
+    assert_eq!(run.mcp, ["set", "again"].map(|verb| json!({"text": format!("{verb} {}", shop.password)})));
+    run.assert_masked(&shop.password, "again ⟨DB_PASSWORD⟩");
+    assert_eq!(run.failures(), [false, false]);
+    shop.assert_not_on_disk(&shop.password);
+}
+
+#[test]
 fn a_secret_does_not_reach_a_file_that_git_would_take() {
     let shop = Shop::new();
     let world = &shop.client.world;
