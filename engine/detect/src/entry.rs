@@ -49,7 +49,9 @@ pub fn is_distinctive(value: &str) -> bool {
     match Shape::of(value) {
         Shape::Placeholder | Shape::Word => false,
         Shape::Number => value.len() >= 12,
-        Shape::Identifier => value.len() >= 12 && !shape::is_technical(value),
+        Shape::Identifier => {
+            value.len() >= 12 && (!shape::is_technical(value) || value.matches(char::is_numeric).count() >= 12)
+        }
         Shape::Scrambled | Shape::Decorated => value.len() >= 6,
         Shape::Chosen | Shape::Phrase | Shape::Random | Shape::Serial | Shape::Digest => value.len() >= 7,
         Shape::Reference | Shape::Text => {

@@ -23,7 +23,7 @@ pub use entry::{is_distinctive, is_harmless};
 pub use finding::{Confidence, Finding, Role};
 pub use formats::{Example, Rule, RuleFault, Service, jwt_expiry, service};
 pub use matcher::RuleError;
-pub use message::{Credential, Field, Message};
+pub use message::{Credential, Field, Message, Outline};
 pub use recall::Recall;
 pub use secret::Secret;
 pub use stream::{Located, Piece, Stream};

@@ -86,7 +86,7 @@ pub fn login_call(name: Name, at: usize) -> Option<Finding> {
     let end = text.floor_char_boundary(at + line::REACH);
     let mut arguments = Vec::new();
     let (mut is_first, mut depth) = (true, 0);
-    while at < end {
+    while at < end && depth < 4 && arguments.len() < 8 {
         match text.as_bytes()[at] {
             b'(' | b'[' | b'{' => depth += 1,
             b')' | b']' | b'}' if depth > 0 => depth -= 1,

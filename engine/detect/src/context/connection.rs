@@ -188,8 +188,12 @@ pub fn login_pair(text: &str, keyword: Range<usize>) -> Option<Finding> {
 
 /// The last part of a webhook's URL, which is all that it takes to post there.
 pub fn webhook(text: &str, keyword: Range<usize>) -> Option<Finding> {
-    let path = parameter_value(text, keyword.end).span;
-    let last = text[path].split('?').next()?.rsplit('/').next()?;
+    let length = text[keyword.end..]
+        .bytes()
+        .take(line::REACH / 2)
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"/-_".contains(byte))
+        .count();
+    let last = text[keyword.end..][..length].trim_end_matches('/').rsplit('/').next()?;
     let is_url = || {
         text[line::start(text, keyword.start)..keyword.start].rsplit(' ').next().is_some_and(|url| url.contains("://"))
     };

@@ -81,7 +81,7 @@ impl Shape {
         if value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_uppercase()) {
             return Self::Word;
         }
-        if is_snake_case(value.trim_end_matches([',', ';'])) || is_mostly_technical(value) || is_type_name(value) {
+        if is_compound_name(value) {
             return Self::Identifier;
         }
         if is_random(value) || (value.len() >= 12 && placeholder::decode_base64(value).is_some()) {
@@ -229,6 +229,15 @@ pub fn is_word_and_number(value: &str) -> bool {
         && letters.chars().all(char::is_alphabetic)
         && words::split(letters).all(|word| word.len() >= 3 && randomness::margin(word) < 2 * RANDOM_MARGIN)
         && !letters.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Whether words, and not chance, are what the value's digits and symbols stand between.
+fn is_compound_name(value: &str) -> bool {
+    let is_lower_case = |part: &str| part.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    (value.contains(['=', ':']) && value.split(['=', ':']).all(is_lower_case))
+        || is_snake_case(value.trim_end_matches([',', ';']))
+        || is_mostly_technical(value)
+        || is_type_name(value)
 }
 
 /// Short parts of unequal length in one case, each with one number at most: `bn_mul4x_mont`, `tls-cert-2024`.

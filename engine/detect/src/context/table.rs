@@ -32,7 +32,7 @@ pub fn read(name: Name, found: &mut Vec<Finding>) -> usize {
     let titles = line::without_gutter(&text[heading.clone()]);
     let is_code = titles.bytes().any(|byte| matches!(byte, b'=' | b'(' | b')' | b'{' | b'[' | b':' | b'.'))
         && !titles.starts_with("COPY ");
-    if is_code && !titles.starts_with('|') {
+    if (is_code && !titles.starts_with('|')) || titles.contains('⟨') {
         return heading.end;
     }
     let (titles, separators) = match titles.strip_prefix("COPY ").and_then(|copy| copy.split(['(', ')']).nth(1)) {

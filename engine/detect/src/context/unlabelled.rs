@@ -65,7 +65,7 @@ fn is_password(text: &str, span: Range<usize>) -> bool {
         let inside = value.as_bytes().iter().filter(is_odd).count();
         let line = line::end(text, span.end) - line::start(text, span.start);
         inside * 3 > value.len()
-            || (line > 160 && around.iter().filter(is_odd).count() > inside + 1)
+            || ((line > 160 || !is_enclosed) && around.iter().filter(is_odd).count() > inside + 1)
             || (line > line::REACH && !is_enclosed)
     };
     let is_formula =

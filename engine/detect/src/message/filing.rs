@@ -217,7 +217,9 @@ fn of_value(place: &Place, finding: &Finding, project: &str, previous: Option<&C
         _ => format!(
             "{stem}{}",
             place.kind().as_deref().unwrap_or(
-                if place.lead.head.is_some_and(|head| place.words[head].text.eq_ignore_ascii_case("api")) {
+                if finding.name.ends_with("KEY")
+                    || place.lead.head.is_some_and(|head| place.words[head].text.eq_ignore_ascii_case("api"))
+                {
                     "API_KEY"
                 } else {
                     "TOKEN"

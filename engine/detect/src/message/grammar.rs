@@ -202,7 +202,7 @@ fn is_only_spoken_of(words: &[Word], at: usize, between: &[Word]) -> bool {
 
 /// Whether a word is a value of its own, so that a label before it is spoken for.
 pub fn is_secret_like(word: &Word) -> bool {
-    word.text.len() >= 10 && (word.shape.is_opaque() || word.shape == Shape::Decorated)
+    word.text.starts_with('⟨') || word.text.len() >= 10 && (word.shape.is_opaque() || word.shape == Shape::Decorated)
 }
 
 /// Whether the sentence speaks of getting in before `at`.

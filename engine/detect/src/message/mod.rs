@@ -6,10 +6,12 @@
 mod filing;
 mod grammar;
 mod naming;
+mod outline;
 mod record;
 mod score;
 mod tokens;
 
+pub use outline::Outline;
 pub use record::{Credential, Field, Message};
 pub(crate) use score::{overlaps, read_prompt, read_sentence};
 

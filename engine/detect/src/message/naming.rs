@@ -101,7 +101,13 @@ impl<'w> Place<'w> {
             let is_tied = self.words[at.saturating_sub(2)..at]
                 .iter()
                 .any(|word| word.is(Class::OF | Class::ACCESS) || word.text == "into");
-            at.abs_diff(centre) <= 2
+            // "the linear API key", but not "make a token".
+            let is_attribute = at < centre
+                && centre - at <= 3
+                && self.words[at + 1..=centre]
+                    .iter()
+                    .all(|word| word.gap.is_plain() && word.is(Class::QUALIFIER | Class::LABEL | Class::ENVIRONMENT));
+            is_attribute
                 || Some(at) == self.lead.head
                 || is_tied
                 || self.heading().is_some_and(|heading| heading.contains(&at))

@@ -161,6 +161,12 @@ impl<'t> Splitter<'t> {
     }
 
     fn joined(&self, chunk: &'t str) -> Option<(&'t str, &'t str)> {
+        // A line end that is escaped, as in a string of source code.
+        if let Some(at) =
+            chunk.find("\\r").or_else(|| chunk.find("\\n")).filter(|&at| at >= 8 && !chunk[..at].contains(['$', ';']))
+        {
+            return Some((&chunk[..at], &chunk[at + 2..]));
+        }
         // A literal in a call: `ref('…')`.
         if let Some(at) = chunk
             .find("(\"")
