@@ -75,7 +75,7 @@ fn login_pair(text: &str, pair: &Value) -> Option<Finding> {
 /// `htpasswd -b file user …`, `rabbitmqctl add_user user …`
 pub fn operands(text: &str, keyword: Range<usize>) -> Option<Finding> {
     let rest = &text[keyword.end..line::end(text, keyword.end)];
-    let operands = rest.split(' ').take_while(|word| !matches!(*word, "|" | "&&" | ";" | "#")).skip(1);
+    let operands = rest.split(' ').take_while(|word| !matches!(*word, "|" | "&&" | ";" | "#"));
     likeliest_password(operands.map(|word| Value::at(text, line::span_of(text, word).start)), RULE)
 }
 

@@ -51,7 +51,8 @@ fn split_login(rest: &str) -> (&str, &str) {
     let after_port = password.trim_start_matches(|digit: char| digit.is_ascii_digit());
     let is_port = after_port.len() < password.len() && after_port.starts_with(['/', '"', '\'', ',', ';']);
     if is_port
-        || user.contains(['/', '?', '#', '"', '\'', ',', ';'])
+        || user.contains(['/', '?', '#', '"', '\'', ';'])
+        || (user.contains(',') && !user.contains('='))
         || password.contains("://")
         || password.contains("\",")
     {

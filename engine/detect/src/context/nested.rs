@@ -61,13 +61,14 @@ fn end_of_lines(text: &str, at: usize) -> usize {
         .map_or(end, |line| line.end)
 }
 
-/// Where the JSON object or the paragraph around a name starts, if that is near. Else the name's own start.
+/// Where the JSON object around a name starts, or else its line.
 fn start_of_object(name: Name) -> usize {
     let from = name.text.ceil_char_boundary(name.start.saturating_sub(line::REACH / 2));
     let before = &name.text[from..name.start];
     match before.rfind(['{', '}']) {
         Some(brace) if before[brace..].starts_with('{') => from + brace + 1,
-        _ => name.start,
+        Some(_) => name.start,
+        None => line::start(name.text, name.start).max(from),
     }
 }
 

@@ -43,6 +43,7 @@ fn is_password(text: &str, span: Range<usize>) -> bool {
     let is_enclosed = match before {
         b'"' | b'\'' | b'`' => after == before || after == b'\\',
         b'>' => after == b'<',
+        b':' => matches!(after, b'"' | b'\'' | b'\n' | b'\r'),
         b'\n' | b'\t' | b',' => matches!(after, b'\n' | b'\r' | b'\t'),
         _ => false,
     };

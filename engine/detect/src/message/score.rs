@@ -108,10 +108,9 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
     }
     // `setValue("…", forHeader: "X-API-Key")`
     let named_after = || {
-        words[at + 1..]
-            .iter()
-            .take(2)
-            .find_map(|next| next.label.filter(|label| next.is_quoted && label.strength >= Strength::Secret))
+        words[at + 1..].iter().take(2).find_map(|next| {
+            next.label.filter(|label| next.is_quoted && label.strength >= Strength::Secret && !next.text.contains('.'))
+        })
     };
     let Some(bond) = Bond::of(words, at, lead).filter(|bond| bond.at < at) else {
         let is_argument = word.is_quoted && word.gap.open && word.text.len() >= 32 && word.shape.is_opaque();
@@ -142,7 +141,13 @@ fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
         && grammar::ends_line(words, at)
         && word.span.start > words[at - 1].span.end + 1;
     let is_stated = if word.gap.lines > 0 {
-        is_command || (bond.is_tight && lead.has_colon)
+        is_command
+            || (bond.is_tight
+                && (lead.has_colon
+                    || (at <= 2
+                        && bond.at + 1 == at
+                        && strength >= Strength::Secret
+                        && words[bond.at].is(Class::LABEL))))
     } else {
         (bond.is_tight && (lead.is_linked || (bond.at + 1 == at && word.gap.open))) || is_row
     };
