@@ -67,7 +67,8 @@ fn render(classes: &[String], entries: &BTreeMap<String, Entry>) -> Result<Strin
     let mut slots = vec![(0, 0, 0, 0); (entries.len() * 3 / 2).next_power_of_two()];
     let mut text = String::new();
     for (word, entry) in entries {
-        let mut index = word_hash(word.as_bytes()) % slots.len();
+        let mut index =
+            word_hash(&std::array::from_fn(|at| word.as_bytes().get(at).copied().unwrap_or(0))) % slots.len();
         while slots[index].1 != 0 {
             index = (index + 1) % slots.len();
         }

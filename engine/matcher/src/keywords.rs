@@ -13,7 +13,7 @@ const GRAM: usize = 3;
 const POSITIONS: usize = 4;
 const FILTER_BITS: u32 = 14;
 const SPELLING_BITS: u32 = 17;
-const SLOT_BITS: u32 = 11;
+const SLOT_BITS: u32 = 12;
 /// Clears the bit that tells the cases apart, in each byte of a word.
 const FOLD: u64 = 0xDFDF_DFDF_DFDF_DFDF;
 /// The bytes read at once: eight positions, and a word's worth after the last.
@@ -35,8 +35,9 @@ pub enum Case {
 /// One keyword of a table.
 #[derive(Clone, Debug)]
 pub struct Keyword {
-    /// Its first eight bytes, folded.
+    /// Its first eight bytes, and which of their bits count.
     pub head: u64,
+    pub mask: u64,
     pub start: u32,
     pub len: u32,
     pub id: u32,
@@ -71,24 +72,35 @@ impl Keywords {
                 word.first_chunk().ok_or_else(|| KeywordError(String::from_utf8_lossy(word).into()))?;
             let class = (word.len() - GRAM).min(POSITIONS - 1);
             for at in 0..=class {
-                filter[hash(head(&word[at..]), FILTER_BITS)] &= !bit(class, at);
+                filter[hash(head(&word[at..]) & FOLD, FILTER_BITS)] &= !bit(class, at);
             }
             for flips in 0..if case == Case::Any { 1 << GRAM } else { 1 } {
                 let flip = |at: usize| if flips >> at & 1 == 1 && gram[at].is_ascii_alphabetic() { 0x20 } else { 0 };
                 let (byte, mask) = spelling_bit(std::array::from_fn(|at| gram[at] ^ flip(at)));
                 spellings[byte] |= mask;
             }
-            keywords.push(Keyword { head: head(word), start: bytes.len() as u32, len: word.len() as u32, id, case });
+            let counts = |byte: &u8| if case == Case::Any && byte.is_ascii_alphabetic() { FOLD as u8 } else { u8::MAX };
+            let mask = u64::from_le_bytes(std::array::from_fn(|at| word.get(at).map_or(0, counts)));
+            keywords.push(Keyword {
+                head: head(word),
+                mask,
+                start: bytes.len() as u32,
+                len: word.len() as u32,
+                id,
+                case,
+            });
             bytes.extend_from_slice(word);
         }
-        keywords.sort_by_key(|keyword| hash(keyword.head, SLOT_BITS));
-        let slots = (0..=1 << SLOT_BITS)
-            .map(|slot| keywords.partition_point(|keyword| hash(keyword.head, SLOT_BITS) < slot) as u32)
-            .collect();
+        keywords.sort_by_key(|keyword| hash(keyword.head & FOLD, SLOT_BITS));
+        let mut slots = Vec::with_capacity((1 << SLOT_BITS) + 1);
+        for (keyword, index) in keywords.iter().zip(0..) {
+            slots.resize(hash(keyword.head & FOLD, SLOT_BITS) + 1, index);
+        }
+        slots.resize((1 << SLOT_BITS) + 1, keywords.len() as u32);
         Ok(Self {
             filter: filter.into(),
             spellings: spellings.into(),
-            slots,
+            slots: slots.into(),
             keywords: keywords.into(),
             bytes: bytes.into(),
         })
@@ -126,14 +138,16 @@ impl Keywords {
     fn confirm(&self, text: &[u8], start: usize, hit: &mut impl FnMut(u32, Range<usize>)) {
         let rest = text.get(start..).unwrap_or_default();
         let seen = head(rest);
-        let slot = hash(seen, SLOT_BITS);
+        let slot = hash(seen & FOLD, SLOT_BITS);
         for keyword in &self.keywords[self.slots[slot] as usize..self.slots[slot + 1] as usize] {
             let len = keyword.len as usize;
             let is_there = |word: &[u8]| {
                 let wanted = &self.bytes[keyword.start as usize..][..len];
                 if keyword.case == Case::Any { word.eq_ignore_ascii_case(wanted) } else { word == wanted }
             };
-            if (seen ^ keyword.head) << (64 - 8 * len.min(8)) == 0 && rest.get(..len).is_some_and(is_there) {
+            if (seen ^ keyword.head) & keyword.mask == 0
+                && rest.get(..len).is_some_and(|word| len <= 8 || is_there(word))
+            {
                 hit(keyword.id, start..start + len);
             }
         }
@@ -214,7 +228,7 @@ fn hash(folded: u64, bits: u32) -> usize {
 }
 
 fn head(bytes: &[u8]) -> u64 {
-    u64::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes))) & FOLD
+    u64::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes)))
 }
 
 #[cold]

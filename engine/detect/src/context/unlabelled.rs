@@ -13,10 +13,9 @@ const LENGTHS: Range<usize> = 9..33;
 /// The words and literals that mix letters of both cases, digits and symbols as nothing but a password does.
 pub fn passwords(text: &str, found: &mut Vec<Finding>) {
     let bytes = text.as_bytes();
-    let symbols = memchr::memchr3_iter(b'!', b'@', b'#', bytes).chain(memchr::memchr3_iter(b'%', b'^', b'*', bytes));
     let mut read = 0..0;
-    for at in symbols {
-        if at == 0 || !bytes[at - 1].is_ascii_alphanumeric() || read.contains(&at) {
+    for at in symbols_after_letters(bytes) {
+        if read.contains(&at) {
             continue;
         }
         let in_password = |byte: &&u8| byte.is_ascii_alphanumeric() || b"!@#$%^&*_+=?~-".contains(byte);
@@ -30,6 +29,24 @@ pub fn passwords(text: &str, found: &mut Vec<Finding>) {
             ));
         }
     }
+}
+
+/// Where one of `!@#%^*` follows a letter or a digit. A block that has none is passed over with vector instructions.
+fn symbols_after_letters(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    const BLOCK: usize = 64;
+    let fits = |before: u8, byte: u8| {
+        let is_symbol =
+            (byte == b'!') | (byte == b'@') | (byte == b'#') | (byte == b'%') | (byte == b'^') | (byte == b'*');
+        is_symbol & (((before | 0x20).wrapping_sub(b'a') < 26) | (before.wrapping_sub(b'0') < 10))
+    };
+    let may_hold_one = move |&start: &usize| {
+        bytes[start - 1..]
+            .first_chunk::<{ BLOCK + 1 }>()
+            .is_none_or(|block| (0..BLOCK).fold(0, |any, at| any | u8::from(fits(block[at], block[at + 1]))) != 0)
+    };
+    let places =
+        (1..bytes.len()).step_by(BLOCK).filter(may_hold_one).flat_map(|start| start..bytes.len().min(start + BLOCK));
+    places.filter(move |&at| fits(bytes[at - 1], bytes[at]))
 }
 
 fn is_password(text: &str, span: Range<usize>) -> bool {

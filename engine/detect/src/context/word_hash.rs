@@ -3,7 +3,9 @@
 /// In bytes.
 const LONGEST_WORD: usize = 32;
 
-fn word_hash(word: &[u8]) -> usize {
-    let hash = word.iter().fold(0u32, |hash, &byte| (hash.rotate_left(5) ^ u32::from(byte)).wrapping_mul(0x9e37_79b9));
-    (hash >> 16) as usize
+/// Of a word's first sixteen bytes, without a loop whose end the processor would have to guess.
+fn word_hash(word: &[u8; LONGEST_WORD]) -> usize {
+    let (eights, _) = word.as_chunks::<8>();
+    let mixed = u64::from_le_bytes(eights[0]) ^ u64::from_le_bytes(eights[1]).rotate_left(29);
+    ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
 }

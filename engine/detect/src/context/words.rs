@@ -84,7 +84,7 @@ fn find(parts: &[&str]) -> Option<&'static Slot> {
     }
     buffer.make_ascii_lowercase();
     let word = &buffer[..length];
-    (word_hash(word)..)
+    (word_hash(&buffer)..)
         .map(|index| &SLOTS[index % SLOTS.len()])
         .take_while(|slot| slot.1 != 0)
         .find(|slot| usize::from(slot.1) == length && TEXT.as_bytes()[slot.0 as usize..].starts_with(word))
