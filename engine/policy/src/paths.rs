@@ -7,7 +7,7 @@ pub fn resolve(folder: &Path, text: &str, windows: bool) -> PathBuf {
     let windows = windows || cfg!(windows) || has_drive(text);
     let mut text = if windows { text.replace('\\', "/") } else { text.to_owned() };
     if windows {
-        text = text.trim_start_matches("//?/").trim_end_matches("::$DATA").to_owned();
+        text = text.trim_start_matches("//?/").trim_start_matches("//./").trim_end_matches("::$DATA").to_owned();
     }
     // Git Bash spells C:/Users as /c/Users.
     if cfg!(windows)
@@ -26,6 +26,8 @@ pub fn resolve(folder: &Path, text: &str, windows: bool) -> PathBuf {
         match component {
             "" | "." => {}
             ".." => _ = components.pop(),
+            // Windows drops these from the end of a name.
+            name if cfg!(windows) => components.push(name.trim_end_matches(['.', ' '])),
             name => components.push(name),
         }
     }

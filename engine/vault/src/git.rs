@@ -8,7 +8,7 @@ use git2::Repository;
 /// Whether git ignores `path` and does not track it. `None` outside a repository. The file need not exist.
 pub fn ignores(path: &Path) -> Option<bool> {
     let folder = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
-    let folder_itself = folder.canonicalize().ok()?;
+    let folder_itself = dunce::canonicalize(folder).ok()?;
     let path = folder_itself.join(path.strip_prefix(folder).ok()?);
     root(&folder_itself)?;
     // libgit2 cannot open every repository, nor a split or sparse index.
@@ -29,7 +29,7 @@ pub fn branch(folder: &Path) -> Option<String> {
 
 fn ask_library(folder: &Path, path: &Path) -> Option<bool> {
     let repository = Repository::discover(folder).ok()?;
-    let relative = path.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
+    let relative = path.strip_prefix(dunce::canonicalize(repository.workdir()?).ok()?).ok()?;
     Some(repository.is_path_ignored(relative).ok()? && repository.index().ok()?.get_path(relative, 0).is_none())
 }
 

@@ -69,7 +69,7 @@ impl Writer {
         access: Access,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        let path: PathBuf = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let path: PathBuf = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
         let scratch = Scratch::beside(&path, self.is_for_user)?;
         let temporary = &scratch.file;
         let mut file = BufWriter::new(create_private(temporary)?);

@@ -40,7 +40,7 @@ struct Row {
 pub fn run(args: &Args) -> Result<u8> {
     let (Args::Show { file, .. } | Args::Set { file, .. }) = args;
     let (path, mut fence) = (std::path::absolute(file)?, Fence::for_command()?);
-    let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+    let real = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
     for path in [&path, &real] {
         let is_other_store = policy::stores::find(path).is_some_and(|store| !store.env);
         ensure!(!is_other_store && !path.starts_with(&fence.places.data), "{} is not an env file", file.display());

@@ -24,7 +24,8 @@ impl Fence {
             Target::Global => (self.places.expand(&self.config.capture.global_file), true),
         };
         // A link may lead to a file that git treats differently.
-        let is_taken_there = path.canonicalize().is_ok_and(|real| real != path && git::ignores(&real) == Some(false));
+        let is_taken_there =
+            dunce::canonicalize(&path).is_ok_and(|real| real != path && git::ignores(&real) == Some(false));
         match git::ignores(&path).unwrap_or(is_safe_outside_git) && !is_taken_there {
             true => Destination::File(path),
             false => Destination::NotIgnored(path),

@@ -33,7 +33,7 @@ impl Fence {
 
     /// Whether this project's captured values may be written to a file.
     pub fn takes_values(&self, path: &Path) -> bool {
-        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let real = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
         let is_inside = [path, &real].iter().all(|path| self.is_in_project(path));
         is_inside && is_env_file(path) && git::ignores(&real) == Some(true)
     }
@@ -41,7 +41,8 @@ impl Fence {
     fn is_in_project(&self, path: &Path) -> bool {
         let is_plain = !path.components().any(|part| part == std::path::Component::ParentDir);
         is_plain
-            && (path.starts_with(&self.project) || self.project.canonicalize().is_ok_and(|real| path.starts_with(real)))
+            && (path.starts_with(&self.project)
+                || dunce::canonicalize(&self.project).is_ok_and(|real| path.starts_with(real)))
     }
 
     fn elsewhere(&self, path: &Path, name: &str) -> Elsewhere {

@@ -29,10 +29,9 @@ pub fn link_target(path: &Path) -> Option<PathBuf> {
     let below_link = || {
         path.ancestors()
             .skip(1)
-            .find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)))
+            .find_map(|folder| Some(dunce::canonicalize(folder).ok()?.join(path.strip_prefix(folder).ok()?)))
     };
-    let real = path.canonicalize().ok().or_else(dangling).or_else(below_link)?;
-    let real = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).map_or_else(|| real.clone(), PathBuf::from);
+    let real = dunce::canonicalize(path).ok().or_else(dangling).or_else(below_link)?;
     (real != path).then_some(real)
 }
 
