@@ -224,6 +224,8 @@ row! {
         rule: usize = 0,
         verbs: Text = NO_TEXT,
         nouns: Text = NO_TEXT,
+        /// One of its inputs is the path of a credential file.
+        store: bool = false,
         /// What one of its inputs must hold.
         pattern: Pattern = NO_PATTERN,
     }

@@ -1,5 +1,9 @@
 //! Runs the checks on calls to MCP tools, whose names are all that says what they do.
 
+use std::path::Path;
+
+use policy::stores;
+
 use crate::tables::{READING_VERBS, TOOL_CHECKS};
 
 /// The number of the first rule that a call breaks.
@@ -12,9 +16,14 @@ pub fn check(tool: &str, inputs: &[&str]) -> Option<usize> {
     let check = TOOL_CHECKS.iter().find(|check| {
         (check.verbs.is_empty() || check.verbs.has(verb))
             && (check.nouns.is_empty() || words.iter().chain(&pairs).any(|word| check.nouns.fits(word)))
+            && (!check.store || inputs.iter().any(|input| is_store(input)))
             && (check.pattern.is_empty() || inputs.iter().any(|input| check.pattern.is_in(input)))
     });
     check.map(|check| check.rule)
+}
+
+fn is_store(input: &str) -> bool {
+    !input.contains(char::is_whitespace) && stores::find(Path::new(input)).is_some_and(|store| !store.doubtful)
 }
 
 /// The words of `createIssue`, `create_issue` or `create-issue`, in lower case.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crate::source::{Kind, Language, Run, Source};
-use crate::tables::{FUNCTION_WORDS, NUMERIC_TYPES, OUTSIDE_PARAMETERS, VALIDATORS};
+use crate::tables::{FUNCTION_WORDS, NUMERIC_TYPES, OUTSIDE_PARAMETERS, OUTSIDE_READERS, VALIDATORS};
 
 /// How many earlier mentions of a name are looked at.
 const MAX_MENTIONS: usize = 60;
@@ -75,6 +75,10 @@ impl<'s, 't> Bindings<'s, 't> {
         if let Some(binding) = self.parameter(token).or_else(|| self.appended(token)) {
             return Some(binding);
         }
+        let reader = source.parent(token).filter(|_| matches!(source.word_before(token), "&" | "mut"));
+        if reader.is_some_and(|open| OUTSIDE_READERS.fits(&source.word_before(open).to_ascii_lowercase())) {
+            return Some(Binding::Outside);
+        }
         let statement = source.statement(token);
         if matches!(source.word(statement.start), "import" | "from" | "use" | "global") {
             return Some(Binding::Opaque);
@@ -101,7 +105,9 @@ impl<'s, 't> Bindings<'s, 't> {
         let source = self.source;
         let (before, next) = (source.word_before(token), source.word(token + 1));
         let is_lambda = matches!((source.language, next), (Language::JavaScript, "=>") | (Language::Java, "->"));
-        if is_lambda || before == "lambda" || (next == "|" && matches!(before, "|" | ",")) {
+        let follows_def =
+            source.language == Language::Ruby && source.word(source.clause(token).start) == "def" && before != "def";
+        if is_lambda || follows_def || before == "lambda" || (next == "|" && matches!(before, "|" | ",")) {
             return Some(Binding::Parameter);
         }
         // A parameter may stand in a pattern: `({ id })`, `Path(id): Path<String>`.

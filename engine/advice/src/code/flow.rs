@@ -4,7 +4,8 @@ use super::bindings::{Binding, Bindings};
 use super::{sql, template};
 use crate::source::{Kind, Language, Run, Source};
 use crate::tables::{
-    FORMATTERS, JOINERS, KEYWORDS, LOOKUPS, NAMESPACES, OUTSIDE_NAMES, OUTSIDE_SOURCES, SANITIZERS, WRAPPERS,
+    FORMATTERS, JOINERS, KEYWORDS, LOOKUPS, NAMESPACES, OUTSIDE_NAMES, OUTSIDE_SOURCES, SAFE_NAMES, SANITIZERS,
+    WRAPPERS,
 };
 
 /// How deeply brackets and variables are followed, and how many operands one question may cost.
@@ -224,6 +225,8 @@ impl<'s, 't> Flow<'s, 't> {
         match worst(&receiver).max(worst(&given)) {
             // A namespace and its members say nothing until one is called.
             _ if receiver.is_empty() && called.is_none() && source.is_member_access(name + 1) => receiver,
+            // A record's own key is a number far more often than not.
+            Origin::Derived | Origin::Parameter if matches!(last, "id" | "getid" | "pk") => value(Origin::Unknown),
             Origin::Parameter => value(Origin::Derived),
             Origin::Safe if called.is_some() => value(Origin::Unknown),
             origin => value(origin),
@@ -238,7 +241,7 @@ impl<'s, 't> Flow<'s, 't> {
         if has_member && NAMESPACES.has(bare) {
             return Vec::new();
         }
-        if plain.contains("placeholder") || matches!(plain.as_str(), "marks" | "qmarks") {
+        if SAFE_NAMES.fits(&plain) {
             return vec![Part::Value(Origin::Safe, token)];
         }
         let given = if OUTSIDE_NAMES.fits(&plain) { Origin::Outside } else { Origin::Parameter };
@@ -252,6 +255,10 @@ impl<'s, 't> Flow<'s, 't> {
             let origin = match source.language {
                 Language::Shell => Origin::Unknown,
                 _ if is_constant => Origin::Safe,
+                // In a class, a name that Ruby does not know as a variable is a method.
+                Language::Ruby if source.indent(source.statement(token).start) > 0 && given != Origin::Outside => {
+                    Origin::Unknown
+                }
                 _ if is_vague => Origin::Unknown,
                 _ => given,
             };

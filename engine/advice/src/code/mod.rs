@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use flow::{Flow, Origin};
+use sql::Fate;
 
 use crate::finding::Hit;
 use crate::source::{Kind, Language, Run, Source};
@@ -33,8 +34,7 @@ struct Checker<'s, 't> {
 
 /// The hits, and whether all of the code could be checked.
 pub fn check(source: &Source, is_test: bool) -> (Vec<Hit>, bool) {
-    let inline_tests = (source.language == Language::Rust).then(|| source.text.find("#[cfg(test)]\nmod tests {"));
-    let tests_from = if is_test { 0 } else { inline_tests.flatten().unwrap_or(usize::MAX) };
+    let tests_from = if is_test { 0 } else { inline_tests(source).unwrap_or(usize::MAX) };
     let mut checker =
         Checker { source, flow: Flow::new(source), tests_from, in_file: HashMap::new(), hits: Vec::new() };
     let applies: Vec<_> = CODE_CHECKS.iter().map(|check| check.files.has(source.language.name())).collect();
@@ -49,6 +49,14 @@ pub fn check(source: &Source, is_test: bool) -> (Vec<Hit>, bool) {
         }
     }
     (checker.hits, checker.flow.work < MAX_WORK)
+}
+
+/// Where the tests at the end of a Rust file start.
+fn inline_tests(source: &Source) -> Option<usize> {
+    let is_test_module = |&token: &usize| {
+        source.word(token) == "mod" && source.word(token + 1).starts_with("test") && source.word(token + 2) == "{"
+    };
+    Some(source.span(source.all().filter(|_| source.language == Language::Rust).find(is_test_module)?).start)
 }
 
 impl Checker<'_, '_> {
@@ -142,14 +150,14 @@ impl Checker<'_, '_> {
             takes => values.find_map(|(value, parts)| {
                 let origin = flow::worst(&parts);
                 let is_hash = || {
-                    source.word(value.start) == "{"
+                    matches!(source.word(value.start), "{" | ":")
                         || matches!(source.word(value.start + 1), ":" | "=")
                         || source.top_level(value.clone()).any(|at| source.word(at) == "=>")
                 };
                 match takes {
                     _ if in_tests && origin < Origin::Outside => None,
-                    Takes::Sql => sql::injected(&parts, false),
-                    Takes::SqlPart => sql::injected(&parts, true).filter(|_| !is_hash()),
+                    Takes::Sql => sql::injected(&parts, if check.strings { Fate::Built } else { Fate::Run }),
+                    Takes::SqlPart => sql::injected(&parts, Fate::RunAsSql).filter(|_| !is_hash()),
                     Takes::Derived => (origin >= Origin::Derived).then_some(token),
                     Takes::Parameter => (origin >= Origin::Parameter).then_some(token),
                     _ => (origin == Origin::Outside).then_some(token),

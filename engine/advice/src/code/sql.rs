@@ -7,17 +7,27 @@ use crate::tables::{FORMATTERS, JOINERS, MESSAGE_WORDS, SQL_CLAUSES, SQL_STATEME
 /// How much of each literal is read to tell SQL from other text.
 const MAX_TEXT: usize = 4000;
 
-/// The token at which an unchecked value enters the text. `known` says that the text is SQL whatever it looks like.
-pub fn injected(parts: &[Part], known: bool) -> Option<usize> {
+/// What is known to become of a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Built,
+    /// It goes to a call that runs SQL among other things.
+    Run,
+    /// It goes to a call that takes it as SQL, whatever it looks like.
+    RunAsSql,
+}
+
+/// The token at which an unchecked value enters the text.
+pub fn injected(parts: &[Part], fate: Fate) -> Option<usize> {
     let mut items = parts.split(|part| matches!(part, Part::Comma));
-    let query = if known { items.next()? } else { items.find(|item| is_sql(item))? };
+    let query = if fate == Fate::RunAsSql { items.next()? } else { items.find(|item| is_sql(item))? };
     let mut before = String::new();
     for (number, part) in query.iter().enumerate() {
         let names_table = || matches!(query.get(number + 1), Some(Part::Text(next)) if next.starts_with('.'));
         match *part {
-            Part::Value(origin, _) if origin < Origin::Parameter && names_table() => before.push('0'),
+            Part::Value(origin, _) if origin < Origin::Outside && names_table() => before.push('0'),
             Part::Text(text) => before.push_str(&text.to_ascii_lowercase()),
-            Part::Value(origin, token) if origin >= least_suspect(&before) => return Some(token),
+            Part::Value(origin, token) if origin >= least_suspect(&before, fate) => return Some(token),
             _ => before.push('0'),
         }
     }
@@ -33,20 +43,21 @@ pub fn is_sql(parts: &[Part]) -> bool {
 
 /// The least suspicious origin that is worth reporting after the text `before`.
 ///
-/// A value can always be bound, so any that is not constant counts. A table or a column cannot be, and the program
-/// itself usually picks it.
-fn least_suspect(before: &str) -> Origin {
+/// Text in quotes can always be bound, so any that is not constant counts. A table or a clause cannot be, and the
+/// program itself usually picks it.
+fn least_suspect(before: &str, fate: Fate) -> Origin {
     let lead = before.trim_end_matches([' ', '\n', '\r', '\t', '"', '\\', '(', '%']);
     let last_word = lead.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
     let in_quotes = before.matches('\'').count() % 2 == 1;
-    if lead.is_empty() || before.ends_with(['$', '?', ':']) {
-        Origin::Outside
-    } else if in_quotes || lead.ends_with(['=', '<', '>']) || matches!(last_word, "like" | "ilike" | "between") {
-        Origin::Unknown
-    } else if matches!(last_word, "in" | "limit" | "offset" | "by") {
-        Origin::Derived
-    } else {
-        Origin::Parameter
+    match last_word {
+        _ if lead.is_empty() || before.ends_with(['$', '?', ':']) => Origin::Outside,
+        _ if in_quotes => Origin::Unknown,
+        _ if lead.ends_with('=') && fate == Fate::Run => Origin::Unknown,
+        _ if lead.ends_with(['=', '<', '>']) => Origin::Derived,
+        "like" | "ilike" | "between" | "in" | "values" => Origin::Derived,
+        "by" | "limit" | "offset" => Origin::Parameter,
+        _ if fate == Fate::Built => Origin::Outside,
+        _ => Origin::Parameter,
     }
 }
 

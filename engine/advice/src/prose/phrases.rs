@@ -15,12 +15,9 @@ pub fn find(keywords: &Keywords, text: &[u8], range: Range<usize>, mut found: im
     keywords.find(&text[range.start..text.len().min(range.end + MAX_KEYWORD)], |number, keyword| {
         let (start, end) = (range.start + keyword.start, range.start + keyword.end);
         let phrase = &PHRASES[number as usize];
-        // As in `process.env` and `Agent::new`.
-        let is_member = (text[start] == b'.' && text[..start].last().is_some_and(u8::is_ascii_alphanumeric))
-            || text[end - 1..].starts_with(b"::");
         if start < range.end
             && is_edge(text, start)
-            && !is_member
+            && stands_alone(text, start..end)
             && is_edge(text, end)
             && let Some(end) = follows(text, end, &SLOTS[phrase.slots.clone()])
             && !(SIGNALS[phrase.signal].negatable && is_negated(text, start))
@@ -30,9 +27,26 @@ pub fn find(keywords: &Keywords, text: &[u8], range: Range<usize>, mut found: im
     });
 }
 
+/// Whether a keyword is no part of `process.env` or `Agent::new`, and a label such as "system:" starts its clause.
+fn stands_alone(text: &[u8], keyword: Range<usize>) -> bool {
+    let (before, word) = (&text[..keyword.start], &text[keyword.clone()]);
+    let in_sentence = || {
+        before[before.len().saturating_sub(2)..].trim_ascii_end().last().is_some_and(|&byte| byte.is_ascii_lowercase())
+            && !before.ends_with(b"\n")
+            && !before.ends_with(b"\\n")
+    };
+    match word {
+        [b'.', ..] => !before.last().is_some_and(u8::is_ascii_alphanumeric),
+        [.., b':' | b','] if !word.contains(&b' ') => {
+            !in_sentence() && !before.ends_with(b"::") && text.get(keyword.end) != Some(&b':')
+        }
+        _ => true,
+    }
+}
+
 /// Whether no word runs through `at`. In JSON, a word may start right after `\n`.
 fn is_edge(text: &[u8], at: usize) -> bool {
-    let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
+    let is_letter = |at: usize| text.get(at).is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
     !is_letter(at) || !is_letter(at.wrapping_sub(1)) || text[..at].ends_with(b"\\n")
 }
 

@@ -70,7 +70,11 @@ fn matches<'e>(check: &EntryCheck, entries: &'e [Entry]) -> Vec<(&'e Entry, usiz
 pub fn check(kinds: &Kinds, text: &str, entries: &[Entry]) -> Vec<Hit> {
     let mut hits = Vec::new();
     for (_, check) in checks_for(kinds).filter(|(_, check)| !check.removed) {
-        for (entry, offset) in matches(check, entries) {
+        // The steps of a workflow often repeat one another.
+        let mut seen = HashSet::new();
+        for (entry, offset) in
+            matches(check, entries).into_iter().filter(|(entry, _)| seen.insert((&entry.key, &entry.value)))
+        {
             let line = entry.value.as_bytes()[line_around(entry.value.as_bytes(), offset)].trim_ascii();
             let at = entry.locate(text, &entry.value, offset);
             hits.push(Hit::new(check.rule, at, entry.span.clone(), (&entry.key, line)));

@@ -108,7 +108,7 @@ impl<'t> Lexer<'t> {
     fn expects_operand(&self) -> bool {
         self.tokens.last().is_none_or(|last| match last.kind {
             Kind::Symbol => self.spelling(last) != "<",
-            Kind::Name => matches!(self.spelling(last), "return" | "when" | "puts"),
+            Kind::Name => matches!(self.spelling(last), "return" | "when" | "puts" | "if" | "unless" | "in"),
             kind => matches!(kind, Kind::Open | Kind::End),
         })
     }
