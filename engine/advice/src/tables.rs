@@ -118,7 +118,7 @@ row! {
         files: Text = NO_TEXT,
         /// Patterns for a callee's dotted name.
         calls: Text = NO_TEXT,
-        /// The call has no second argument but options.
+        /// The call takes one text: no list, and no second argument but options.
         alone: bool = false,
         /// It must cover a keyword. An empty group named `value` marks where the value to judge starts.
         pattern: Pattern = NO_PATTERN,

@@ -8,6 +8,8 @@ use crate::tables::{FUNCTION_WORDS, NUMERIC_TYPES, OUTSIDE_PARAMETERS, OUTSIDE_R
 
 /// How many earlier mentions of a name are looked at.
 const MAX_MENTIONS: usize = 60;
+/// How many tokens of a condition are read.
+const MAX_CONDITION: usize = 80;
 
 /// One thing that happened to a variable.
 pub enum Binding {
@@ -114,7 +116,11 @@ impl<'s, 't> Bindings<'s, 't> {
         let outward = std::iter::successors(Some(token), |&at| source.parent(at)).take(2);
         let outer =
             outward.into_iter().find(|&at| source.parent(at).is_some_and(|list| self.lists_parameters(list)))?;
-        let declaration = source.expression(outer);
+        let mut declaration = source.expression(outer);
+        // In Go, names share the type that follows the last of them.
+        while source.language == Language::Go && declaration.len() == 1 && source.word(declaration.end) == "," {
+            declaration = source.expression(declaration.end + 1);
+        }
         let words = || declaration.clone().take(40).map(|at| source.word(at));
         Some(if words().any(|word| NUMERIC_TYPES.has(word)) {
             Binding::Checked
@@ -203,10 +209,10 @@ impl<'s, 't> Bindings<'s, 't> {
     fn is_checked(&self, token: usize, statement: Run) -> bool {
         let source = self.source;
         let body = source.top_level(token..statement.end).find(|&at| source.word(at) == "{");
-        let condition = statement.start..body.unwrap_or(statement.end).min(statement.start + 80);
-        let mut words = condition.map(|at| source.word(at));
+        let condition = statement.start..body.unwrap_or(statement.end).min(statement.start + MAX_CONDITION);
+        let mut words = condition.clone().map(|at| source.word(at));
         let first = source.word(statement.start);
-        let is_conditional = words.clone().any(|word| matches!(word, "if" | "elif" | "unless" | "assert"));
+        let is_conditional = words.any(|word| matches!(word, "if" | "elif" | "unless" | "assert"));
         // `"x" in value` tests the value's content, and leaves the rest of it free.
         let is_haystack = source.word_before(token) == "in"
             || (source.is_member_access(token + 1) && !source.word(token + 2).starts_with(['i', 'm', 'c']))
@@ -215,6 +221,14 @@ impl<'s, 't> Bindings<'s, 't> {
         matches!(first, "switch" | "case" | "match")
             || first.to_ascii_lowercase().starts_with("validate")
             || looks_up
-            || (is_conditional && !is_haystack && words.any(|word| VALIDATORS.fits(&word.to_ascii_lowercase())))
+            || (is_conditional && !is_haystack && validates(source, condition))
     }
+}
+
+/// Whether a condition tests against a list or a pattern. To look in a cache or the like is no such test.
+pub fn validates(source: &Source, condition: Run) -> bool {
+    condition.take(MAX_CONDITION).any(|at| match source.word(at) {
+        "in" => source.word_before(at) == "not" || !source.word(at + 1).starts_with(char::is_lowercase),
+        word => VALIDATORS.fits(&word.to_ascii_lowercase()),
+    })
 }

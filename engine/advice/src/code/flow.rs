@@ -1,6 +1,6 @@
 //! Works out what an expression is made of: which literal text, and values from where.
 
-use super::bindings::{Binding, Bindings};
+use super::bindings::{self, Binding, Bindings};
 use super::{sql, template};
 use crate::source::{Kind, Language, Run, Source};
 use crate::tables::{
@@ -87,6 +87,13 @@ impl<'s, 't> Flow<'s, 't> {
                 || (source.word(next) == ":" && (at == run.start || source.word_before(at) == ","));
             match (source.kind(at), source.word(at)) {
                 (_, "for") if at > run.start => break,
+                // A value that is used only if a list has it is as good as the list.
+                (Kind::Symbol, "?") if bindings::validates(source, run.start..at) => {
+                    return vec![Part::Value(Origin::Safe, at)];
+                }
+                (_, "if") if at > run.start && bindings::validates(source, at..run.end) && !has_text(&parts) => {
+                    return vec![Part::Value(Origin::Safe, at)];
+                }
                 // A condition picks a value and is no part of it.
                 (_, "if" | "unless" | "match") => {
                     let mut later = source.top_level(next..run.end).take(MAX_OPERANDS);
@@ -253,7 +260,8 @@ impl<'s, 't> Flow<'s, 't> {
             let is_constant = bare.trim_start_matches('_').starts_with(char::is_uppercase);
             let is_vague = field || bare.len() < 3 || matches!(bare, "self" | "this") || bare.starts_with("__");
             let origin = match source.language {
-                Language::Shell => Origin::Unknown,
+                Language::Shell if given != Origin::Outside => Origin::Unknown,
+                Language::Shell => given,
                 _ if is_constant => Origin::Safe,
                 // In a class, a name that Ruby does not know as a variable is a method.
                 Language::Ruby if source.indent(source.statement(token).start) > 0 && given != Origin::Outside => {

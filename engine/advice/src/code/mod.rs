@@ -8,7 +8,7 @@ mod template;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use flow::{Flow, Origin};
+use flow::{Flow, Origin, Part};
 use sql::Fate;
 
 use crate::finding::Hit;
@@ -155,6 +155,7 @@ impl Checker<'_, '_> {
                         || source.top_level(value.clone()).any(|at| source.word(at) == "=>")
                 };
                 match takes {
+                    _ if check.alone && parts.iter().any(|part| matches!(part, Part::Comma)) => None,
                     _ if in_tests && origin < Origin::Outside => None,
                     Takes::Sql => sql::injected(&parts, if check.strings { Fate::Built } else { Fate::Run }),
                     Takes::SqlPart => sql::injected(&parts, Fate::RunAsSql).filter(|_| !is_hash()),

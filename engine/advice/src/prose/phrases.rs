@@ -27,7 +27,8 @@ pub fn find(keywords: &Keywords, text: &[u8], range: Range<usize>, mut found: im
     });
 }
 
-/// Whether a keyword is no part of `process.env` or `Agent::new`, and a label such as "system:" starts its clause.
+/// Whether a keyword is no part of `process.env` or `Agent::new`, and a label such as "System:" starts its clause
+/// with a capital, as a field in a program does not.
 fn stands_alone(text: &[u8], keyword: Range<usize>) -> bool {
     let (before, word) = (&text[..keyword.start], &text[keyword.clone()]);
     let in_sentence = || {
@@ -38,7 +39,10 @@ fn stands_alone(text: &[u8], keyword: Range<usize>) -> bool {
     match word {
         [b'.', ..] => !before.last().is_some_and(u8::is_ascii_alphanumeric),
         [.., b':' | b','] if !word.contains(&b' ') => {
-            !in_sentence() && !before.ends_with(b"::") && text.get(keyword.end) != Some(&b':')
+            word[0].is_ascii_uppercase()
+                && !in_sentence()
+                && !before.ends_with(b"::")
+                && text.get(keyword.end) != Some(&b':')
         }
         _ => true,
     }
