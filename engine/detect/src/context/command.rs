@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::assignment::Name;
 use super::label::{Label, Strength, role_name};
 use super::line;
+use super::name::Name;
 use super::shape::{self, Shape};
 use super::value::{Form, Value};
 use super::words::{self, Class};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::assignment::Name;
 use super::label::{Label, Strength};
+use super::name::Name;
 use super::shape::{self, Shape};
 use super::value::{Form, Value, trim_punctuation};
 use super::words::{self, Class};

@@ -1,8 +1,9 @@
 //! Values that stand apart from their label: in a `value` field next to a `name` field, or in a list or block under it.
 
-use super::assignment::{self, Name, Tie};
+use super::assignment::value_after;
 use super::label::{Label, Strength};
 use super::line;
+use super::name::{Name, Tie, tie as tie_after};
 use super::value::{Form, Value};
 use super::words::{self, Class};
 use crate::Finding;
@@ -88,8 +89,7 @@ fn kubernetes_secret(kind: Name, found: &mut Vec<Finding>) {
     let object = [before.rsplit("apiVersion").next(), after.split("apiVersion").next()];
     for data in object.into_iter().flatten().flat_map(|part| part.matches("data")).map(|word| line::span_of(text, word))
     {
-        let Some((Tie::Colon, at)) = assignment::tie(text, data.end).filter(|_| !text[..data.start].ends_with("meta"))
-        else {
+        let Some((Tie::Colon, at)) = tie_after(text, data.end).filter(|_| !text[..data.start].ends_with("meta")) else {
             continue;
         };
         let depth = line::indentation(&text[line::start(text, data.start)..data.end]);
@@ -219,7 +219,7 @@ fn fields(name: Name, span: std::ops::Range<usize>, inherit: bool, found: &mut V
         if !inherit && Class::of(field.as_str()).is(Class::DIGEST) {
             return;
         }
-        let Some((tie @ (Tie::Equals | Tie::Colon | Tie::Element), start)) = assignment::tie(text, at) else {
+        let Some((tie @ (Tie::Equals | Tie::Colon | Tie::Element), start)) = tie_after(text, at) else {
             continue;
         };
         if field.before().ends_with('/') {
@@ -229,7 +229,7 @@ fn fields(name: Name, span: std::ops::Range<usize>, inherit: bool, found: &mut V
             continue;
         }
         let class = Class::of(field.as_str());
-        let Some(value) = assignment::value_after(field, tie, start) else { continue };
+        let Some(value) = value_after(field, tie, start) else { continue };
         if class.is(Class::VALUE_FIELD) && (depth == 0 || (!inherit && value.form == Form::Quoted)) {
             let is_data = value.form == Form::Bare && line::is_over(&text[value.next..]);
             let value = if is_data { Value { form: Form::Data, ..value } } else { value };

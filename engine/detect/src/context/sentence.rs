@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::assignment::Name;
 use super::line;
+use super::name::Name;
 use super::words::{self, Class};
 
 /// The line of a label that no syntax ties to a value, with the next one if that is a lone value. `None` if neither

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::assignment::Name;
 use super::label::{Label, Strength};
 use super::line;
+use super::name::Name;
 use super::value::{Form, Value};
 use crate::Finding;
 

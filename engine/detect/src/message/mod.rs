@@ -7,13 +7,16 @@ mod filing;
 mod grammar;
 mod naming;
 mod outline;
+mod output;
+mod plain;
 mod record;
 mod score;
 mod tokens;
 
 pub use outline::Outline;
+pub(crate) use output::read_sentence;
 pub use record::{Credential, Field, Message};
-pub(crate) use score::{overlaps, read_prompt, read_sentence};
+pub(crate) use score::{overlaps, read_prompt};
 
 use crate::{Detector, Source};
 

@@ -3,18 +3,24 @@
 use std::ops::Range;
 
 use super::grammar::{self, Bond, Lead};
-use super::naming;
 use super::tokens::{self, Word};
-use crate::context::label::{Label, Strength, role_name};
+use super::{naming, plain};
+use crate::context::label::{Label, role_name};
 use crate::context::shape::{self, Shape};
-use crate::context::words::{self, Class};
-use crate::context::{Form, Value, line, randomness};
+use crate::context::words::Class;
+use crate::context::{Form, Value, randomness};
 use crate::{Confidence, Finding, Role};
 
 /// From this score on a word is a credential, and from the next one a candidate.
 const FOUND: i32 = 5;
 const CANDIDATE: i32 = 1;
 
+/// What the most telling shapes are worth: `Harbor@2024`, and a dozen or some thirty random letters and digits.
+pub const TYPED: i32 = 4;
+pub const SHORT_TOKEN: i32 = 5;
+pub const LONG_TOKEN: i32 = 7;
+
+/// What a sentence's reasons are worth. The strongest counts.
 const TIGHT_LABEL: i32 = 6;
 const LOOSE_LABEL: i32 = 3;
 const ACCOUNT: i32 = 4;
@@ -36,7 +42,7 @@ pub fn read_prompt(text: &str) -> Vec<Finding> {
     let words = tokens::split(text, 0..text.len());
     let scored = scores(&words).filter(|(_, score)| score.shape + score.context >= FOUND);
     let found = scored.map(|(at, score)| finding(text, words[at].span.clone(), score));
-    found.chain((0..words.len()).filter_map(|at| spaced_password(text, &words, at))).collect()
+    found.chain((0..words.len()).filter_map(|at| plain::password(text, &words, at))).collect()
 }
 
 /// The words that may be the credential that a message speaks of, when none of `found` is.
@@ -70,129 +76,15 @@ pub fn candidates(text: &str, words: &[Word], found: &[Finding]) -> Vec<Finding>
         .collect()
 }
 
-/// The credentials that a line or two of a tool's output give away in so many words.
-pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
-    let is_command =
-        text[stretch.clone()].split(' ').take(2).any(|word| word.ends_with('$') || word == "+" || word == "==>");
-    // In a statement of a program, only a literal can be a value.
-    let is_code =
-        text[stretch.clone()].lines().any(|line| line.trim_end().ends_with([';', '{']) || line.contains(" fn "));
-    let words = tokens::split(text, stretch);
-    let may_be_value =
-        |word: &Word| (word.is_quoted || !is_code || !word.text.contains(['(', '"'])) && !word.text.contains("</");
-    let found = (0..words.len())
-        .filter(|&at| may_be_value(&words[at]))
-        .filter_map(|at| Some((at, role_in_output(&words, at, is_command)?)));
-    found
-        .map(|(at, role)| finding(text, words[at].span.clone(), Score { shape: 0, context: TIGHT_LABEL, role }))
-        .collect()
-}
-
-/// Output is full of ids, so a word in it needs a label. The less the word's shape says, the closer that must be.
-fn role_in_output(words: &[Word], at: usize, is_command: bool) -> Option<Role> {
-    let word = &words[at];
-    if word.text.len() < 8 || !(word.shape.is_opaque() || word.shape.is_made_up()) || word.label.is_some() {
-        return None;
-    }
-    let (points, lead) = (shape_points(word), Lead::of(words, at));
-    let looks_typed = match word.shape {
-        Shape::Scrambled | Shape::Decorated | Shape::Phrase => points >= 4,
-        Shape::Chosen => points >= 3 && word.is_quoted,
-        _ => false,
-    };
-    let may_be_typed =
-        looks_typed || (points > 0 && word.shape == Shape::Chosen) || (word.shape == Shape::Random && points >= 5);
-    let is_described = lead.describing(words).is_some();
-    if may_be_typed && !is_described && follows_account(words, at, looks_typed) {
-        return Some(Role::Password);
-    }
-    // `setValue("…", forHeader: "X-API-Key")`
-    let named_after = || {
-        words[at + 1..].iter().take(2).find_map(|next| {
-            next.label.filter(|label| next.is_quoted && label.strength >= Strength::Secret && !next.text.contains('.'))
-        })
-    };
-    let Some(bond) = Bond::of(words, at, lead).filter(|bond| bond.at < at) else {
-        let is_argument = word.is_quoted && word.gap.open && word.text.len() >= 32 && word.shape.is_opaque();
-        // Few ids are long runs of letters and digits, so any label near such a word will do.
-        let is_near_label = || {
-            words[..at].iter().any(|word| {
-                word.label.is_some_and(|label| label.strength >= Strength::Token)
-                    || (!word.shape.is_opaque()
-                        && Class::within(word.text).is(Class::HINT | Class::SESSION_COOKIE)
-                        && !word.gap.link)
-            })
-        };
-        let is_token = points > FOUND
-            && word.shape == Shape::Random
-            && word.text.len() >= 30
-            && !word.gap.link
-            && lead.head.is_none_or(|head| !is_described || words[head].is(Class::SESSION_COOKIE))
-            && is_near_label();
-        return is_token
-            .then_some(Role::Token)
-            .or_else(|| named_after().filter(|_| is_argument).map(|label| label.role));
-    };
-    let Label { strength, role } = bond.label;
-    // A listing's row: a name, its type, its value.
-    let is_row = words[bond.at].gap.lines > 0
-        && words::split(words[bond.at].text).count() > 1
-        && at == bond.at + 2
-        && grammar::ends_line(words, at)
-        && word.span.start > words[at - 1].span.end + 1;
-    let is_stated = if word.gap.lines > 0 {
-        is_command
-            || (bond.is_tight
-                && (lead.has_colon
-                    || (at <= 2
-                        && bond.at + 1 == at
-                        && strength >= Strength::Secret
-                        && words[bond.at].is(Class::LABEL))))
-    } else {
-        (bond.is_tight && (lead.is_linked || (bond.at + 1 == at && word.gap.open))) || is_row
-    };
-    let is_id = word.shape == Shape::Serial && (word.text.len() < 20 || is_described);
-    let fits = strength >= Strength::Token && bond.label.admits(word.shape, word.text.len());
-    let is_found = if is_stated && fits {
-        !is_id && (word.shape.is_opaque() || points > 0)
-    } else if is_described {
-        looks_typed && role == Role::Password
-    } else {
-        (looks_typed && strength > Strength::Hint)
-            || (fits
-                && ((may_be_typed && role == Role::Password && !words[bond.at].is(Class::PASSWORD_OR_OTHER))
-                    || points > FOUND))
-    };
-    is_found.then_some(role)
-}
-
-/// `"maria", "…"`, `maria:…` or `maria / …` in a line about logging in.
-fn follows_account(words: &[Word], at: usize, looks_typed: bool) -> bool {
-    let Some((before, word)) = at.checked_sub(1).map(|before| (&words[before], &words[at])) else { return false };
-    let is_joined = word.gap.link
-        && word.span.start == before.span.end + 1
-        && at >= 2
-        && (words[at - 1].gap.link || words[at - 1].gap.open);
-    let is_listed = word.is_quoted
-        && !word.gap.link
-        && word.gap.lines == 0
-        && (before.is_quoted || before.text.len() <= 4 && !before.text.contains(char::is_lowercase));
-    let is_sure = || grammar::paired_account(words, at).is_some_and(|(_, is_sure)| is_sure);
-    let is_about_login = || {
-        let concerns = Class::LOGIN | Class::ACCESS | Class::SCHEME | Class::PASSWORD;
-        words[at.saturating_sub(8)..at]
-            .iter()
-            .any(|word| !word.shape.is_opaque() && (word.is(concerns) || Class::within(word.text).is(concerns)))
-    };
-    (is_joined || is_listed || word.gap.slash || (looks_typed && is_sure()))
-        && !before.shape.is_opaque()
-        && is_about_login()
-}
-
 pub fn overlaps(found: &[Finding], span: &Range<usize>) -> bool {
     found
         .get(found.partition_point(|finding| finding.span.end <= span.start))
         .is_some_and(|finding| finding.span.start < span.end)
+}
+
+/// A credential that the text gives in so many words.
+pub fn stated(text: &str, span: Range<usize>, role: Role) -> Finding {
+    finding(text, span, Score { shape: 0, context: TIGHT_LABEL, role })
 }
 
 fn finding(text: &str, span: Range<usize>, score: Score) -> Finding {
@@ -206,24 +98,20 @@ fn finding(text: &str, span: Range<usize>, score: Score) -> Finding {
 
 fn scores<'w>(words: &'w [Word]) -> impl Iterator<Item = (usize, Score)> + 'w {
     let mentions_label = words.iter().any(|word| word.label.is_some());
+    let is_suspect = |word: &Word| {
+        (word.shape.is_opaque() || word.shape.is_made_up()) && word.text.len() >= 6 && word.label.is_none()
+    };
     let mut last: Option<(usize, Score)> = None;
-    (0..words.len()).filter_map(move |at| {
-        let word = &words[at];
-        let mut score = if word.shape.is_opaque() || word.shape.is_made_up() {
-            weigh(words, at, mentions_label)?
-        } else {
-            plain_password(words, at)?
-        };
+    (0..words.len()).filter(move |&at| is_suspect(&words[at])).map(move |at| {
+        let lead = Lead::of(words, at);
+        let mut score =
+            Weighing { words, at, word: &words[at], lead, bond: Bond::of(words, at, lead), mentions_label }.score();
         // What is said of the first item of a list holds for the rest.
         if let Some((previous, first)) = last.filter(|&(previous, _)| is_next_item(words, previous, at)) {
-            score = Score {
-                context: first.context,
-                role: first.role,
-                shape: score.shape.max(shape_points(&words[previous])),
-            };
+            score = Score { shape: score.shape.max(shape_points(&words[previous])), ..first };
         }
         last = Some((at, score));
-        Some((at, score))
+        (at, score)
     })
 }
 
@@ -236,7 +124,7 @@ fn is_next_item(words: &[Word], previous: usize, at: usize) -> bool {
 }
 
 /// How unlike anything but a credential a word looks.
-fn shape_points(word: &Word) -> i32 {
+pub fn shape_points(word: &Word) -> i32 {
     let text = word.text;
     let has = |kind: fn(&u8) -> bool| text.as_bytes().iter().any(kind);
     let is_mixed = has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase);
@@ -252,96 +140,115 @@ fn shape_points(word: &Word) -> i32 {
         (Shape::Scrambled, 9..) if is_varied => 6,
         (Shape::Scrambled, _) => 3,
         (Shape::Random, 200..) => 3,
-        (Shape::Random, 28..) if is_mixed && is_solid => 7,
+        (Shape::Random, 28..) if is_mixed && is_solid => LONG_TOKEN,
         (Shape::Random, 28..) if is_mixed => 5,
         (Shape::Random, 28..) => 4,
-        (Shape::Random, 12..) if is_varied && is_solid => 5,
+        (Shape::Random, 12..) if is_varied && is_solid => SHORT_TOKEN,
         (Shape::Random, 12..) if is_mixed => 3,
         (Shape::Random, _) => 1,
-        (Shape::Decorated, 8..) if is_human || (is_varied && !shape::is_technical(text)) => 4,
+        (Shape::Decorated, 8..) if is_human || (is_varied && !shape::is_technical(text)) => TYPED,
         (Shape::Decorated, 8..) => 1,
-        (Shape::Phrase, _) if digits == 1 && text.matches('-').count() >= 3 => 4,
+        (Shape::Phrase, _) if digits == 1 && text.matches('-').count() >= 3 => TYPED,
         (Shape::Phrase, _) => 1,
         (Shape::Chosen, 8..) if is_human && digits >= 3 => {
             1 + i32::from(is_mixed) + i32::from(is_mixed && text.contains('_'))
         }
-        (Shape::Chosen, 12..) if is_varied && randomness(text) > -4 => 4,
+        (Shape::Chosen, 12..) if is_varied && randomness(text) > -4 => TYPED,
         (Shape::Serial, 20..) => 0,
         _ => -1,
     }
 }
 
-fn weigh(words: &[Word], at: usize, mentions_label: bool) -> Option<Score> {
-    let word = &words[at];
-    if word.text.len() < 6 || word.label.is_some() {
-        return None;
-    }
-    let (shape, lead) = (shape_points(word), Lead::of(words, at));
-    let bond = Bond::of(words, at, lead);
-    let looks_typed = word.shape.is_made_up() || word.shape == Shape::Scrambled;
-    let is_short = looks_typed || word.text.len() < 24;
-    let role = match bond {
-        Some(bond) if bond.label == Label::PASSWORD => Role::Password,
-        Some(bond) if bond.label.role == Role::Token && !words[bond.at].is(Class::ACCESS) => Role::Token,
-        _ if is_short => Role::Password,
-        _ => Role::Token,
-    };
-    if bond.is_some_and(|bond| bond.is_tight && admits(words, bond, at, lead)) {
-        return Some(Score { shape, context: TIGHT_LABEL, role });
+/// One word in its sentence.
+struct Weighing<'w> {
+    words: &'w [Word<'w>],
+    at: usize,
+    word: &'w Word<'w>,
+    lead: Lead,
+    bond: Option<Bond>,
+    /// Whether the message has a label anywhere.
+    mentions_label: bool,
+}
+
+impl Weighing<'_> {
+    fn score(&self) -> Score {
+        let is_stated = self.bond.is_some_and(|bond| bond.is_tight && admits(self.words, bond, self.at, self.lead));
+        let context = if is_stated {
+            TIGHT_LABEL
+        } else {
+            let account = grammar::paired_account(self.words, self.at).filter(|_| self.word.shape != Shape::Serial);
+            let reason = self.reason(account.map(|(_, is_sure)| is_sure));
+            reason + self.doubt(reason, account.is_some_and(|(_, is_sure)| is_sure))
+        };
+        Score { shape: shape_points(self.word), context, role: self.role() }
     }
 
-    let is_given = lead.is_linked || lead.is_offered;
-    let has_access = grammar::speaks_of_access(words, at);
-    let is_account = (at + 1..words.len().min(at + 3)).any(|next| {
-        shape_points(&words[next]) > 0 && grammar::paired_account(words, next).is_some_and(|(account, _)| account == at)
-    });
-    let account = grammar::paired_account(words, at).filter(|_| word.shape != Shape::Serial);
-    let reasons = [
-        bond.filter(|bond| !bond.is_tight || word.shape != Shape::Serial).map(|bond| {
-            LOOSE_LABEL
-                + i32::from(is_given || (looks_typed && bond.label == Label::PASSWORD))
-                + i32::from(
-                    is_given
-                        && (lead.refers_back
-                            || (lead.has_colon && word.shape == Shape::Serial && word.text.len() >= 32)),
-                )
-        }),
-        account.map(|(_, is_sure)| if is_sure { ACCOUNT } else { ACCESS }),
-        service_points(words, at, lead),
-        has_access.then_some(if lead.is_offered && word.shape != Shape::Serial { ACCOUNT } else { ACCESS }),
-        (looks_typed
-            && words[at.saturating_sub(4)..words.len().min(at + 4)]
-                .iter()
-                .any(|near| near.is(Class::LOGIN | Class::ACCOUNT)))
-        .then_some(HINT),
-        (lead.is_offered
-            || mentions_label
-            || (word.gap.lines > 0 || lead.is_linked)
-                && grammar::ends_line(words, at)
-                && word.shape == Shape::Decorated)
-            .then_some(HINT),
-    ];
-    let reason = reasons.into_iter().flatten().max().unwrap_or(0);
+    fn looks_typed(&self) -> bool {
+        self.word.shape.is_made_up() || self.word.shape == Shape::Scrambled
+    }
 
-    let is_named_otherwise = lead.describing(words).filter(|_| account.is_none_or(|(_, is_sure)| !is_sure));
-    let doubt = if is_account && !word.shape.is_opaque() {
-        DESCRIBED
-    } else if is_named_otherwise.is_some() || grammar::is_identified_after(words, at) {
-        // No id looks like a typed password, and a setting says less than an id does.
-        let is_id = is_named_otherwise.is_none_or(|head| head.is(Class::IDENTIFIER | Class::LOGIN));
-        match () {
-            () if looks_typed && shape >= 4 => -HINT,
-            () if is_id && bond.is_none() => DESCRIBED - reason,
-            () if is_id => DESCRIBED + HINT,
-            () if lead.is_linked => -SERVICE,
-            () => -HINT,
+    fn role(&self) -> Role {
+        match self.bond {
+            Some(bond) if bond.label == Label::PASSWORD => Role::Password,
+            Some(bond) if bond.label.role == Role::Token && !self.words[bond.at].is(Class::ACCESS) => Role::Token,
+            _ if self.looks_typed() || self.word.text.len() < 24 => Role::Password,
+            _ => Role::Token,
         }
-    } else if reason < ACCESS && word.shape == Shape::Random {
-        -unexplained_doubt(words, at, lead) - i32::from(mentions_label && !lead.is_offered)
-    } else {
-        0
-    };
-    Some(Score { shape, context: reason + doubt, role })
+    }
+
+    /// The strongest reason to take the word for a credential. `account` says whether one before it is surely that.
+    fn reason(&self, account: Option<bool>) -> i32 {
+        let Self { words, at, word, lead, .. } = *self;
+        let is_serial = word.shape == Shape::Serial;
+        let label = self.bond.filter(|bond| !bond.is_tight || !is_serial).map(|bond| {
+            let is_given = lead.is_linked || lead.is_offered;
+            let suits = self.looks_typed() && bond.label == Label::PASSWORD;
+            let is_pointed_at = lead.refers_back || (lead.has_colon && is_serial && word.text.len() >= 32);
+            LOOSE_LABEL + i32::from(is_given || suits) + i32::from(is_given && is_pointed_at)
+        });
+        let access = grammar::speaks_of_access(words, at).then_some(if lead.is_offered && !is_serial {
+            ACCOUNT
+        } else {
+            ACCESS
+        });
+        let near = &words[at.saturating_sub(4)..words.len().min(at + 4)];
+        let is_near_login = self.looks_typed() && near.iter().any(|near| near.is(Class::LOGIN | Class::ACCOUNT));
+        let is_set_apart =
+            word.shape == Shape::Decorated && (word.gap.lines > 0 || lead.is_linked) && grammar::ends_line(words, at);
+        let hint = (lead.is_offered || self.mentions_label || is_near_login || is_set_apart).then_some(HINT);
+        let account = account.map(|is_sure| if is_sure { ACCOUNT } else { ACCESS });
+        [label, account, service_points(words, at, lead), access, hint].into_iter().flatten().max().unwrap_or(0)
+    }
+
+    /// What speaks against it, as a number of zero or less.
+    fn doubt(&self, reason: i32, follows_account: bool) -> i32 {
+        let Self { words, at, word, lead, .. } = *self;
+        let is_account_of = |next: usize| {
+            shape_points(&words[next]) > 0
+                && grammar::paired_account(words, next).is_some_and(|(account, _)| account == at)
+        };
+        if !word.shape.is_opaque() && (at + 1..words.len().min(at + 3)).any(is_account_of) {
+            return DESCRIBED;
+        }
+        let noun = lead.describing(words).filter(|_| !follows_account);
+        if noun.is_none() && !grammar::is_identified_after(words, at) {
+            let is_unexplained = reason < ACCESS && word.shape == Shape::Random;
+            return if is_unexplained {
+                -unexplained_doubt(words, at, lead) - i32::from(self.mentions_label && !lead.is_offered)
+            } else {
+                0
+            };
+        }
+        // No id looks like a typed password, and a setting's name says less than "id" does.
+        let is_id = noun.is_none_or(|noun| noun.is(Class::IDENTIFIER | Class::LOGIN));
+        match (is_id, self.bond) {
+            _ if self.looks_typed() && shape_points(word) >= TYPED => -HINT,
+            (true, None) => DESCRIBED - reason,
+            (true, Some(_)) => DESCRIBED + HINT,
+            (false, _) if lead.is_linked => -LOOSE_LABEL,
+            (false, _) => -HINT,
+        }
+    }
 }
 
 /// A random word is less suspect in a sentence about ids, or right after a noun that may be its kind.
@@ -379,7 +286,7 @@ fn admits(words: &[Word], bond: Bond, at: usize, lead: Lead) -> bool {
                 && (lead.is_linked || word.is_quoted)
                 && Value::new(word.text, 0..word.text.len(), Form::Bare).fits(bond.label)
         }
-        Shape::Phrase if shape_points(word) < 4 => bond.label.role == Role::Password,
+        Shape::Phrase if shape_points(word) < TYPED => bond.label.role == Role::Password,
         shape => bond.label.admits(shape, word.text.len()),
     }
 }
@@ -397,75 +304,4 @@ fn service_points(words: &[Word], at: usize, lead: Lead) -> Option<i32> {
         Shape::Random if words[at].text.len() < 28 && !lead.is_linked => Some(HINT),
         _ => Some(SERVICE),
     }
-}
-
-/// A word or a number that a password label is given in so many words.
-fn plain_password(words: &[Word], at: usize) -> Option<Score> {
-    /// How participles, adverbs and adjectives end: "the password is compromised" gives none.
-    const PREDICATES: [&str; 20] = [
-        "ed", "ing", "ly", "ble", "ive", "ous", "ful", "less", "al", "ic", "nt", "ada", "ado", "ida", "ido", "vel",
-        "ig", "ich", "é", "en",
-    ];
-    let word = &words[at];
-    let could_be = word.class == Class::NONE && word.label.is_none() && word.text.len() >= 4;
-    if !could_be
-        || !matches!(word.shape, Shape::Word | Shape::Number | Shape::Identifier)
-        || !(word.is_quoted || grammar::ends_clause(words, at))
-    {
-        return None;
-    }
-    let lead = Lead::of(words, at);
-    let bond = Bond::of(words, at, lead)
-        .filter(|bond| bond.is_tight && bond.at < at && bond.label.role == Role::Password && !lead.refers_back)?;
-    let is_pin = words[bond.at].text.eq_ignore_ascii_case("pin")
-        && word.text.bytes().all(|byte| byte.is_ascii_digit())
-        && word.text.len() <= 8;
-    let is_stated = word.is_quoted
-        || (word.gap.link && word.gap.lines == 0)
-        || (words[at - 1].is(Class::LINK)
-            && !words[at - 1].is(Class::OF | Class::GLUE | Class::AS)
-            && !words[at - 1].text.eq_ignore_ascii_case("to"));
-    let is_predicate = !word.is_quoted
-        && (PREDICATES.iter().any(|ending| word.text.ends_with(ending))
-            || (word.shape == Shape::Identifier && word.text.contains('-')));
-    let fits = bond.label == Label::PASSWORD && Value::new(word.text, 0..word.text.len(), Form::Data).fits(bond.label);
-    (is_stated && (is_pin || fits) && !is_predicate).then_some(Score {
-        shape: -1,
-        context: TIGHT_LABEL,
-        role: Role::Password,
-    })
-}
-
-/// A password with spaces in it: in quotes, or a run of plain words to the end of the clause.
-fn spaced_password(text: &str, words: &[Word], at: usize) -> Option<Finding> {
-    let word = &words[at];
-    if at == 0 || !(word.gap.link || words[at - 1].is(Class::LINK) || words[at - 1].label.is_some()) {
-        return None;
-    }
-    let lead = Lead::of(words, at);
-    Bond::of(words, at, lead).filter(|bond| {
-        bond.is_tight && bond.at < at && (bond.label == Label::PASSWORD || words[bond.at].text == "mnemonic")
-    })?;
-    let quoted =
-        text[..word.span.start].ends_with(['"', '`']).then(|| Value::quoted(text, word.span.start - 1)).flatten();
-    let is_quoted = quoted.is_some();
-    let span = match quoted {
-        Some(quoted) => quoted.span,
-        None => {
-            word.span.start
-                ..words[(at..words.len().min(at + 24)).find(|&last| grammar::ends_clause(words, last))?].span.end
-        }
-    };
-    let phrase = &text[span.clone()];
-    let is_quoted_phrase = || {
-        is_quoted
-            && phrase.len() >= 10
-            && phrase.len() < line::REACH
-            && !shape::is_technical(phrase)
-            && Shape::of(phrase) == Shape::Text
-            && phrase.is_ascii()
-            && !phrase.contains(['{', '$'])
-    };
-    (phrase.contains(' ') && (Shape::of(phrase) == Shape::Phrase || is_quoted_phrase()))
-        .then(|| finding(text, span, Score { shape: 0, context: TIGHT_LABEL, role: Role::Password }))
 }
