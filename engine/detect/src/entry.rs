@@ -2,6 +2,7 @@
 
 use crate::context::label::{Label, Strength, is_working_directory, variable_name};
 use crate::context::shape::{self, Shape};
+use crate::context::words::Class;
 use crate::context::{Form, Url, Value};
 use crate::{Detector, Finding, Source};
 
@@ -42,6 +43,23 @@ fn is_spaced_password(label: Label, value: &str) -> bool {
         && Shape::of(value) == Shape::Text
         && !shape::is_technical(value)
         && !value.contains("$(")
+}
+
+/// Whether a name says that its value is a credential.
+pub fn is_label(name: &str) -> bool {
+    Label::of(name).is_some()
+}
+
+/// Whether a name says that its value is a password, which may be a plain word.
+pub fn is_password_name(name: &str) -> bool {
+    Label::of(name).is_some_and(|label| label.role == crate::Role::Password)
+}
+
+/// Whether a name says nothing of whose credential it is: `PASSWORD`, `API_KEY`, `SECRET_2`, or a provisional one.
+pub fn is_generic_name(name: &str) -> bool {
+    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '_').to_ascii_lowercase();
+    let word = stem.strip_prefix("api_").unwrap_or(&stem);
+    name.starts_with("KF_") || Class::of(word).is(Class::LABEL) && !word.contains('_')
 }
 
 /// Whether a value may be remembered and masked wherever it stands: it is no word or placeholder, and not very short.

@@ -19,7 +19,7 @@ mod stream;
 mod view;
 
 pub use detector::{Detector, Source};
-pub use entry::{is_distinctive, is_harmless};
+pub use entry::{is_distinctive, is_generic_name, is_harmless, is_label, is_password_name};
 pub use finding::{Confidence, Finding, Role};
 pub use formats::{Example, Rule, RuleFault, Service, jwt_expiry, service};
 pub use matcher::RuleError;

@@ -1,6 +1,6 @@
 //! Whether git would take a file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use git2::Repository;
@@ -13,6 +13,15 @@ pub fn ignores(path: &Path) -> Option<bool> {
     root(&folder_itself)?;
     // libgit2 cannot open every repository, nor a split or sparse index.
     Some(ask_library(&folder_itself, &path).unwrap_or_else(|| ask_program(&folder_itself, &path)))
+}
+
+/// The files in the index of the working tree at `root`.
+pub fn tracked(root: &Path) -> Vec<PathBuf> {
+    let names = match Repository::open(root).and_then(|repository| repository.index()) {
+        Ok(index) => index.iter().flat_map(|entry| entry.path.into_iter().chain([0])).collect(),
+        Err(_) => git_in(root).args(["ls-files", "-z"]).output().map(|output| output.stdout).unwrap_or_default(),
+    };
+    String::from_utf8_lossy(&names).split_terminator('\0').map(|name| root.join(name)).collect()
 }
 
 /// The top of the working tree that holds `folder`.
@@ -34,7 +43,11 @@ fn ask_library(folder: &Path, path: &Path) -> Option<bool> {
 }
 
 fn ask_program(folder: &Path, path: &Path) -> bool {
+    git_in(folder).args(["check-ignore", "--quiet", "--"]).arg(path).status().is_ok_and(|status| status.success())
+}
+
+fn git_in(folder: &Path) -> Command {
     let mut git = Command::new("git");
-    git.args(["-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--"]).arg(path).current_dir(folder);
-    git.stdin(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
+    git.args(["-c", "core.fsmonitor=false"]).current_dir(folder).stdin(Stdio::null()).stderr(Stdio::null());
+    git
 }

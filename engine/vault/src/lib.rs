@@ -25,7 +25,7 @@ mod writer;
 
 pub use env_file::{Assignment, EnvFile};
 pub use error::{Error, Result};
-pub use known::{Effort, Entry, Holder, Known, Names, Source, Sources, Standing, Watch, shell_name};
+pub use known::{Effort, Entry, Holder, Known, Names, Source, Sources, Standing, Watch, part_name, shell_name};
 pub use places::Places;
 pub use record::{Aliases, Field, Kind, Name, Origin, Record, Version};
 pub use session::{Loan, Session};

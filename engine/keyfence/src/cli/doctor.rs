@@ -4,9 +4,8 @@ use std::io::Write;
 
 use anstyle::AnsiColor;
 
-use super::listing::{Listing, printable};
+use super::listing::{Listing, counted, printable};
 use crate::fence::Caller;
-use crate::upkeep::counted;
 use crate::upkeep::doctor::{self, Check, Status};
 
 #[derive(clap::Args)]

@@ -6,12 +6,13 @@ use anstyle::AnsiColor;
 use anyhow::{Context, Result};
 use vault::{Access, TextFile, Writer};
 
+use super::listing::counted;
 use super::plan::Plan;
 use crate::fence::Caller;
 use crate::host::client;
 use crate::host::setup::{self, Setup};
+use crate::upkeep::back_up;
 use crate::upkeep::deny_rules::{self, Entry};
-use crate::upkeep::{back_up, counted};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,14 +1,18 @@
 //! The command line. Each command has a module with its `Args` and a `run` that gives the exit code.
 
 mod allow;
+mod audit;
 mod check;
 mod completions;
 mod config;
+mod discover;
 mod doctor;
 mod env;
 mod global_settings;
+mod install;
 pub mod listing;
 mod log;
+mod maintain;
 pub mod person;
 mod plan;
 mod redact;
@@ -18,6 +22,7 @@ mod scan;
 mod secret;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 mod static_libc;
+mod tidy;
 mod trust;
 
 use std::process::ExitCode;
@@ -60,8 +65,20 @@ enum Command {
     Trust,
     /// Prove that each layer of protection works
     Doctor(doctor::Args),
+    /// Find the secrets in Claude Code's transcripts and logs, and scrub them
+    AuditTranscripts(audit::Args),
+    /// Find the credentials in env files, shell start-up files and MCP settings, and file them in the vault
+    Discover(discover::Args),
     /// Add deny rules for the common credential stores to Claude Code's settings
     GlobalSettings(global_settings::Args),
+    /// Give real names to this project's credentials that have generic ones
+    Tidy(plan::Plan),
+    /// Tidy and discover in every known project, merge duplicates, and list what needs you
+    Maintain(maintain::Args),
+    /// Register the plugin with Claude Code, and put keyfence on your PATH
+    Install(install::Args),
+    /// Undo `install` and the daily schedule. The vault is kept
+    Uninstall(install::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -80,22 +97,29 @@ impl Command {
             Self::Trust => trust::run(),
             Self::Rules(args) => rules::run(&args),
             Self::Config(args) => config::run(&args),
+            Self::AuditTranscripts(args) => audit::run(&args),
+            Self::Discover(args) => discover::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::GlobalSettings(args) => global_settings::run(&args),
+            Self::Tidy(plan) => tidy::run(plan),
+            Self::Maintain(args) => maintain::run(&args),
+            Self::Install(args) => install::install(&args),
+            Self::Uninstall(args) => install::uninstall(&args),
             Self::Completions(args) => completions::run(&args),
         }
-    }
-
-    fn error_code(&self) -> u8 {
-        2
     }
 }
 
 pub fn run() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     static_libc::use_built_in_name_services();
-    let command = Cli::parse().command;
-    let error_code = command.error_code();
+    let is_audit = std::env::args_os().nth(1).is_some_and(|command| command == "audit-transcripts");
+    let error_code = if is_audit { audit::ERROR_CODE } else { 2 };
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(usage) if usage.use_stderr() => return usage.print().map_or(error_code, |()| error_code).into(),
+        Err(help) => help.exit(),
+    };
     command.run().unwrap_or_else(|error| report(&error, error_code)).into()
 }
 

@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
+use vault::Places;
+
 use super::listing::{Listing, printable};
+use crate::upkeep::install::Step;
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct Plan {
@@ -22,6 +25,20 @@ impl Plan {
         }
     }
 
+    /// Lists the steps, and takes each if the plan is to be applied.
+    pub fn take(self, places: &Places, steps: &[Step]) -> anyhow::Result<()> {
+        for step in steps {
+            if self.apply {
+                step.take(places)?;
+            }
+            if !self.listing.json {
+                self.say(&format!("  {step}"))?;
+            }
+        }
+        let rows = steps.iter().map(|step| serde_json::json!({"step": step.to_string()}));
+        Ok(if self.listing.json { writeln!(io::stdout(), "{:#}", serde_json::Value::from_iter(rows)) } else { Ok(()) }?)
+    }
+
     pub fn conclude(self, changes: usize, done: &str) -> io::Result<()> {
         match (changes, self.apply) {
             (0, _) => Ok(()),
@@ -29,11 +46,10 @@ impl Plan {
             (_, false) => self.say("This is a plan. Run it again with --apply to carry it out."),
         }
     }
+}
 
-    /// Reports what could not be done, and gives the exit code.
-    #[expect(dead_code)]
-    pub fn exit(problems: &[String]) -> u8 {
-        problems.iter().for_each(|problem| eprintln!("keyfence: {}", printable(problem)));
-        if problems.is_empty() { 0 } else { 2 }
-    }
+/// Reports what could not be done, and returns whether there is any such thing.
+pub fn report(problems: &[String]) -> bool {
+    problems.iter().for_each(|problem| eprintln!("keyfence: {}", printable(problem)));
+    !problems.is_empty()
 }

@@ -45,7 +45,7 @@ impl Fence {
 }
 
 /// Moves a value from its records to one that marks it as allowed. Returns the files that keyfence copied it to.
-fn allow_value(records: &mut Vec<Record>, value: &Secret) -> Vec<std::path::PathBuf> {
+pub fn allow_value(records: &mut Vec<Record>, value: &Secret) -> Vec<std::path::PathBuf> {
     let mut copies = Vec::new();
     records.retain_mut(|record| {
         if !record.holds(value) {

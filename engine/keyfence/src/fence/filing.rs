@@ -1,9 +1,9 @@
 //! Files a message's credentials as records: new ones, rotations, and values that are there already.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use detect::{Confidence, Credential, Role, Secret};
+use detect::{Confidence, Credential, Finding, Role, Secret, is_generic_name};
 use policy::config::{PromptMode, Target};
 use vault::{Aliases, Field, Kind, Name, Origin, Record, Standing};
 
@@ -33,16 +33,31 @@ pub(super) struct Filing<'a> {
     pub filed: Vec<Filed>,
 }
 
+/// `service/account`. A credential with no account is the project's.
+pub fn alias_in(project: &Path, service: &str, account: Option<&str>) -> String {
+    let word = |text: &str| {
+        let words = text.split(|character: char| !character.is_alphanumeric() && character != '.');
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase()
+    };
+    let (service, project) = (word(service), word(&project.file_name().unwrap_or_default().to_string_lossy()));
+    let account = account.map(word).unwrap_or_else(|| if project == service { String::new() } else { project });
+    format!("{service}/{}", if account.is_empty() { "default" } else { &account })
+}
+
+/// A record for a value that was found in a file, under `name` in `project`.
+pub fn record_for(aliases: &mut Aliases, project: &Path, name: &str, finding: &Finding, value: &Secret) -> Record {
+    // `ACME_API_KEY` is Acme's.
+    let label = name.match_indices('_').find(|(at, _)| *at > 0 && is_generic_name(&name[at + 1..]));
+    let owner = label.filter(|_| !is_generic_name(name)).map_or(name, |(at, _)| &name[..at]);
+    let alias = aliases.give(&alias_in(project, finding.service.as_deref().unwrap_or(owner), None));
+    let mut field = Field::new(finding.role, Some(finding.rule.clone()), finding.confidence, value.clone());
+    field.names.push(Name { name: name.into(), project: Some(project.into()), chosen: false });
+    Record { hosts: finding.hosts.clone(), fields: vec![field], ..Record::new(alias, Kind::Captured, Origin::File) }
+}
+
 impl Fence {
-    /// `service/account`. A credential with no account is the project's.
     pub(super) fn alias(&self, service: &str, account: Option<&str>) -> String {
-        let word = |text: &str| {
-            let words = text.split(|character: char| !character.is_alphanumeric() && character != '.');
-            words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase()
-        };
-        let (service, project) = (word(service), word(&self.project_name()));
-        let account = account.map(word).unwrap_or_else(|| if project == service { String::new() } else { project });
-        format!("{service}/{}", if account.is_empty() { "default" } else { &account })
+        alias_in(&self.project, service, account)
     }
 
     /// Keeps a secret that is about to be overwritten in its file. Returns its record's alias.

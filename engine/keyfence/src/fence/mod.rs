@@ -24,9 +24,11 @@ use policy::Config;
 use vault::log::{self, Line};
 use vault::{Effort, Entry, Known, Places, Session, Store};
 
+pub use allow::allow_value;
+pub use filing::{alias_in, record_for};
 pub use mask::Masker;
 pub use remember::{Piece, Provenance};
-pub use spot::{Spot, What};
+pub use spot::{Spot, What, join_overlaps, known_hits};
 
 /// Tells the agent's shell which project its session belongs to, wherever it has gone since.
 pub const PROJECT_VARIABLE: &str = "KEYFENCE_PROJECT_DIR";

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 /// Folders of other people's code and of build output.
 const SKIPPED_FOLDERS: &[&str] =
-    &["node_modules", "target", "vendor", "venv", "dist", "build", "__pycache__", "Library"];
+    &["node_modules", "target", "vendor", "venv", "dist", "build", "__pycache__", "Library", "AppData"];
 const SEARCH_DEPTH: usize = 4;
 /// Keeps a session that starts in a huge folder from waiting.
 const SEARCH_ENTRIES: usize = 20_000;

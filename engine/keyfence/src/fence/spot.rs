@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use detect::{Confidence, Finding, Secret, Source, View};
+use detect::known::Hit;
+use detect::{Confidence, Finding, Located, Secret, Source, View};
 use vault::{Entry, Standing, Watch};
 
 use super::Fence;
@@ -29,6 +30,12 @@ impl Spot {
     }
 }
 
+impl Located for Spot {
+    fn span(&mut self) -> &mut Range<usize> {
+        &mut self.span
+    }
+}
+
 impl Fence {
     /// The secrets in a tool's input or output, in order and without overlaps. `least` is the least watched to count.
     pub fn spot(&self, text: &str, least: Watch) -> Vec<Spot> {
@@ -40,28 +47,11 @@ impl Fence {
     }
 
     pub fn spot_known(&self, text: &str, least: Watch) -> Vec<Spot> {
-        let view = View::without_colour(text);
-        let mut hits = self.known.find(view.as_ref().map_or(text, View::text));
-        for hit in &mut hits {
-            hit.span = view.as_ref().map_or(hit.span.clone(), |view| view.original(hit.span.clone()));
-        }
-        // The lines of one private key are one secret. Told apart, an edit could put them back in the wrong order.
-        let mut last_line = 0..0;
-        hits.dedup_by(|later, kept| {
-            let gap = text.get(kept.span.end..later.span.start).unwrap_or_default();
-            let before = if last_line.end == kept.span.end { last_line.clone() } else { kept.span.clone() };
-            let goes_on = later.id == kept.id && gap.contains('\n') && gap.trim().is_empty();
-            let joins = goes_on && text[before] != text[later.span.clone()];
-            if joins {
-                (kept.span.end, last_line) = (later.span.end, later.span.clone());
-            }
-            joins
-        });
-        let spot = |hit: detect::known::Hit| {
+        let spot = |hit: Hit| {
             let entry = self.known.entry(hit.id).filter(|entry| entry.is_secret() && entry.watch >= least)?;
             Some(Spot { span: hit.span, what: What::Known(entry) })
         };
-        hits.into_iter().filter_map(spot).collect()
+        known_hits(text, |text| self.known.find(text)).into_iter().filter_map(spot).collect()
     }
 
     /// A finding as a known value or a new one. `None` if the user has allowed it.
@@ -75,8 +65,30 @@ impl Fence {
     }
 }
 
+/// What an index finds in a text, through its colour codes.
+pub fn known_hits(text: &str, find: impl FnOnce(&str) -> Vec<Hit>) -> Vec<Hit> {
+    let view = View::without_colour(text);
+    let mut hits = find(view.as_ref().map_or(text, View::text));
+    for hit in &mut hits {
+        hit.span = view.as_ref().map_or(hit.span.clone(), |view| view.original(hit.span.clone()));
+    }
+    // The lines of one private key are one secret. Told apart, an edit could put them back in the wrong order.
+    let mut last_line = 0..0;
+    hits.dedup_by(|later, kept| {
+        let gap = text.get(kept.span.end..later.span.start).unwrap_or_default();
+        let before = if last_line.end == kept.span.end { last_line.clone() } else { kept.span.clone() };
+        let goes_on = later.id == kept.id && gap.contains('\n') && gap.trim().is_empty();
+        let joins = goes_on && text[before] != text[later.span.clone()];
+        if joins {
+            (kept.span.end, last_line) = (later.span.end, later.span.clone());
+        }
+        joins
+    });
+    hits
+}
+
 /// Orders the items and joins those that overlap. The longer of two stands for both, and of equals the earlier.
-pub(super) fn join_overlaps<T>(items: &mut Vec<T>, span: impl Fn(&mut T) -> &mut Range<usize>) {
+pub fn join_overlaps<T>(items: &mut Vec<T>, span: impl Fn(&mut T) -> &mut Range<usize>) {
     let mut keyed: Vec<_> = items.drain(..).map(|mut item| (span(&mut item).start, item)).collect();
     keyed.sort_by_key(|(start, _)| *start);
     items.extend(keyed.into_iter().map(|(_, item)| item));

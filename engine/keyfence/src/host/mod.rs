@@ -5,6 +5,8 @@
 
 mod advise;
 pub mod client;
+pub mod conversation;
+pub mod disk;
 mod event;
 mod failure;
 pub mod hook;

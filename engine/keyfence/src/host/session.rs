@@ -20,6 +20,7 @@ const IN_POWERSHELL: &str =
 pub fn start(fence: &mut Fence, event: &Event, reply: &mut Reply) {
     Session::sweep(&fence.places);
     fence.expire();
+    crate::upkeep::install::follow_update(&fence.places);
     if let Err(error) = shell::prepare(fence) {
         reply.for_user.push(format!("secrets cannot be used by name in this session: {error:#}"));
     }

@@ -77,7 +77,6 @@ pub fn parse_json(file: &TextFile) -> Result<Value> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[expect(dead_code)]
 pub struct Installation {
     /// `name@marketplace`
     #[serde(skip)]

@@ -3,7 +3,7 @@
 mod report;
 mod sarif;
 pub mod staged;
-mod walk;
+pub mod walk;
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -10,6 +10,7 @@ mod exits;
 mod inbound;
 mod install;
 mod powershell;
+mod skills;
 mod use_by_name;
 mod write_back;
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use detect::{Detector, Finding, Role, Secret, is_distinctive};
+use detect::{Detector, Finding, Secret, is_distinctive};
 
-use super::names::shell_name;
+use super::names::{part_name, shell_name};
 use super::{Entry, Source, Sources, Standing, Watch};
 use crate::{EnvFile, TextFile};
 
@@ -83,9 +83,7 @@ fn variable(name: &str, value: &Secret, finding: &Finding, source: &Source) -> V
     if inner == *value {
         return vec![whole];
     }
-    let stem = ["_URL", "_URI", "_DSN"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
-    let ending = if finding.role == Role::Password { "PASSWORD" } else { "SECRET" };
-    let part = secret(&format!("{stem}_{ending}"), inner, finding, source);
+    let part = secret(&part_name(name, finding.role), inner, finding, source);
     if part.entry.watch == Watch::Everywhere && finding.decoded.is_none() {
         whole.entry.watch = Watch::Nowhere;
     }

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use cache::{Bytes, Cache};
 pub use entry::{Entry, Holder, Source, Standing, Watch};
-pub use names::{Names, shell_name};
+pub use names::{Names, part_name, shell_name};
 pub(crate) use shelf_index::index_shelf;
 
 use crate::stamp::stamp;

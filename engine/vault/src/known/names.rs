@@ -1,5 +1,6 @@
 //! Gives each value a shell variable of its own.
 
+use detect::Role;
 use detect::marker::is_variable_name;
 
 use crate::numbering::Numbering;
@@ -49,6 +50,12 @@ impl Names {
     pub fn give(&mut self, wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
         self.0.give(&shell_name(wanted), is_taken)
     }
+}
+
+/// The name of the secret within a variable: `DATABASE_PASSWORD` within `DATABASE_URL`.
+pub fn part_name(variable: &str, role: Role) -> String {
+    let stem = ["_URL", "_URI", "_DSN"].iter().find_map(|ending| variable.strip_suffix(ending)).unwrap_or(variable);
+    format!("{stem}_{}", if role == Role::Password { "PASSWORD" } else { "SECRET" })
 }
 
 /// `name`, if a shell takes it as it is. `db.password` becomes `DB_PASSWORD`.

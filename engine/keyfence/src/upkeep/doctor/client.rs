@@ -6,10 +6,11 @@ use std::process::{Command, Stdio};
 use vault::Session;
 
 use super::{Finding, fail, ok, skipped, warn};
+use crate::cli::listing::counted;
 use crate::fence::{Caller, PROJECT_VARIABLE};
 use crate::host::setup::{self, Setup};
 use crate::host::{client, open_routes};
-use crate::upkeep::{counted, deny_rules};
+use crate::upkeep::deny_rules;
 
 const FIRST_WITH_MODULES: [u32; 3] = [2, 1, 287];
 

@@ -7,8 +7,8 @@ use detect::Detector;
 use vault::{EnvFile, Error, KeyHome, Places, Store, git, keyring};
 
 use super::{Finding, fail, ok, skipped, warn};
+use crate::cli::listing::counted;
 use crate::fence::{Caller, settings, sources};
-use crate::upkeep::counted;
 
 /// For a keyring that holds no key yet, and so is not worth a dialog.
 const PROBE_PATIENCE: Duration = Duration::from_millis(500);

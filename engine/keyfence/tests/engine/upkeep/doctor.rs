@@ -31,8 +31,17 @@ fn world_with_vault() -> World {
 fn the_self_test_passes_and_leaves_nothing_behind() {
     for world in [world(), world_with_vault()] {
         let before = snapshot(&world);
-        let checks = checks(&world);
-        for layer in ["capture", "masking", "use by name", "vault", "keyring", "configuration", "git ignores .env"] {
+        let checks: Value = serde_json::from_str(&world.keyfence(&["doctor", "--json"]).ok()).unwrap();
+        for layer in [
+            "capture",
+            "masking",
+            "use by name",
+            "exit: commit",
+            "vault",
+            "keyring",
+            "configuration",
+            "git ignores .env",
+        ] {
             assert_eq!(row(&checks, "layer", layer)["status"], "ok", "{checks:#}");
         }
         assert!(snapshot(&world) == before);
