@@ -50,7 +50,10 @@ impl Guard<'_> {
         let mut content = self.written.get(path).cloned().unwrap_or_else(|| mark::from(Origin::File(path.into())));
         for path in std::iter::once(path).chain(target.as_deref()) {
             self.keep_private(path);
-            content.mark(self.store_mark(path).as_slice());
+            if let Some(store) = self.store_mark(path) {
+                content.marks.retain(|mark| !matches!(mark.origin, Origin::File(_)));
+                content.mark(&[store]);
+            }
             if !self.written.contains_key(path) && self.store_at(path).is_none_or(|store| store.doubtful) {
                 let copy = self.world.copy_in(&Place::File(path.to_owned())).filter(|of| !of.is_empty());
                 content.mark(copy.map(|of| Origin::Copy(of.into()).into()).as_slice());

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use shell::{Command, Dialect, Node, expand};
+use shell::{Command, Dialect, Node, Part, expand};
 
 use super::Flow;
 use crate::arguments::Arguments;
@@ -49,6 +49,9 @@ impl Flow<'_, '_> {
     pub(super) fn command(&mut self, command: &Command, stdin: &Rc<Data>) -> Data {
         if self.frame.dialect == Dialect::PowerShell && !stdin.text.is_empty() {
             self.set("_", vec![stdin.with_text(stdin.text.trim_end())]);
+        }
+        if let Some([Part::Block(body)]) = command.words.iter().find(|word| word.literal().as_deref() != Some(".")).map(|word| &word.0[..]) {
+            return self.redirected(&command.redirects, stdin, |flow, stdin| flow.run(body, stdin));
         }
         let declares =
             command.words.first().and_then(shell::Word::literal).is_some_and(|name| super::builtins::declares(&name));

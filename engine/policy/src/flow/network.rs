@@ -10,8 +10,9 @@ use crate::programs::{Does, Role};
 use crate::{Change, FileKind, Leak, Verdict, paths};
 
 fn destination(word: &Data) -> Destination {
+    let is_address = word.text.starts_with('$') && !word.text.split(['/', '?']).next().is_some_and(|start| start.contains(['.', '@', ':']));
     let named = word.marks.iter().find_map(|mark| match &mark.origin {
-        Origin::Named(name) | Origin::Token { command: name, .. } if word.text.starts_with('$') => Some(name),
+        Origin::Named(name) | Origin::Token { command: name, .. } if is_address => Some(name),
         _ => None,
     });
     named.map_or_else(|| hosts::parse(&word.text), |name| Destination::Secret(name.to_string()))
@@ -41,6 +42,8 @@ impl Flow<'_, '_> {
         found.extend(
             hosts.filter(|(name, _)| !name.eq_ignore_ascii_case("no_proxy")).map(|(_, value)| destination(value)),
         );
+        let rerouted = call.args.values("--connect-to --resolve").filter_map(|route| route.text.splitn(3, ':').nth(2));
+        found.extend(rerouted.map(hosts::parse));
         if found.is_empty() && !has_default {
             found = self.urls(call);
         }

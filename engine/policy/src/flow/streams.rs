@@ -6,7 +6,7 @@ use std::rc::Rc;
 use shell::{Dialect, Node, Redirect, Scope, Stream, expand, pattern};
 
 use super::Flow;
-use crate::mark::{self, Data, Origin};
+use crate::mark::{self, Data, Mark, Origin};
 use crate::{Change, FileWrite, hosts};
 
 /// What a process substitution's path leads to.
@@ -168,6 +168,9 @@ impl Flow<'_, '_> {
         }
         self.spend(data.text.len());
         let text = if data.text == expand::UNKNOWN { String::new() } else { data.text.clone() };
+        // What is made from the file itself and written back is an edit of it.
+        let is_own = |mark: &Mark| matches!(&mark.origin, Origin::Store { path: source, .. } if **source == *path);
+        let change = if change == Change::Replace && from.is_some() && data.marks.iter().any(is_own) { Change::Edit } else { change };
         let only_if_absent = keeps_existing || self.absent.contains(&path);
         self.guard.write(FileWrite { path, change, text, from, only_if_absent }, data);
     }

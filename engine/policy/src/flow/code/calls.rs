@@ -73,7 +73,9 @@ impl Reading<'_, '_, '_> {
         {
             (chain.value, chain.is_environment) = (self.flow.exported(name), false);
         } else if matches!(name, "stdin" | "argv") {
-            chain.value = self.variables.get(name).cloned().unwrap_or_default();
+            chain.value = self.variables.get(name).cloned().unwrap_or_default();} else if name == "parsed" && chain.value.text == "dotenv" {
+            chain.value = self.flow.read(&Data::exact(".env"));
+        
         } else if matches!(name, "home" | "homedir") {
             chain.value = Data::exact("~");
         }
@@ -198,7 +200,7 @@ impl Reading<'_, '_, '_> {
             return if CODE_PASSES.has(name) {
                 both
             } else {
-                Data { marks: receiver.marks.clone(), ..receiver.clone() }
+                Data { exact: false, ..receiver.clone() }
             };
         }
         Data::unknown(Vec::new())

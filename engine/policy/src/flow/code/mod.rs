@@ -181,7 +181,7 @@ impl Reading<'_, '_, '_> {
             return Some(Data::unknown(value.marks));
         }
         if (CODE_PRINTS.has(keyword) || keyword == "p")
-            && !matches!(tokens.get(1), Some(Group('(', _) | Sign(_)))
+            && !matches!(tokens.get(1), Some(Group('(', _) | Sign("." | "=" | "::")))
             && (keyword != "p" || tokens.len() > 1)
         {
             let value = self.expression(&tokens[1..]);
@@ -251,7 +251,7 @@ impl Reading<'_, '_, '_> {
         if let [Sign("|"), rest @ ..] = tokens {
             let end = position(rest, &["|"]).unwrap_or(0);
             self.bind(&names(&rest[..end]), given);
-            return vec![self.block(&rest[end..])];
+            return vec![self.block(rest.get(end + 1..).unwrap_or_default())];
         }
         if position(tokens, &["for"]).is_some() || position(tokens, &[";"]).is_some() {
             return vec![self.block(tokens)];
