@@ -213,8 +213,10 @@ impl Guard<'_> {
         let mut left = Data::unknown(Vec::new());
         for mark in &data.marks {
             let lines = self.lines_of(mark).filter(|_| mark.pairs).unwrap_or_default();
-            let mut chosen =
-                lines.iter().filter(|line| words.iter().any(|word| name_in(line).contains(word))).peekable();
+            let mut chosen = lines
+                .iter()
+                .filter(|line| line.contains('=') && words.iter().any(|word| name_in(line).contains(word)))
+                .peekable();
             left.mark(&if chosen.peek().is_some() { self.narrowed(mark, chosen) } else { vec![mark.clone()] });
         }
         left

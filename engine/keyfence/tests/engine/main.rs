@@ -13,6 +13,8 @@ mod env;
 #[cfg(unix)]
 mod faults;
 #[cfg(unix)]
+mod guard;
+#[cfg(unix)]
 mod launcher;
 #[cfg(unix)]
 mod lending;

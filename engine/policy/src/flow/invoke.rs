@@ -50,7 +50,9 @@ impl Flow<'_, '_> {
         if self.frame.dialect == Dialect::PowerShell && !stdin.text.is_empty() {
             self.set("_", vec![stdin.with_text(stdin.text.trim_end())]);
         }
-        if let Some([Part::Block(body)]) = command.words.iter().find(|word| word.literal().as_deref() != Some(".")).map(|word| &word.0[..]) {
+        if let Some([Part::Block(body)]) =
+            command.words.iter().find(|word| word.literal().as_deref() != Some(".")).map(|word| &word.0[..])
+        {
             return self.redirected(&command.redirects, stdin, |flow, stdin| flow.run(body, stdin));
         }
         let declares =

@@ -10,7 +10,8 @@ use crate::programs::{Does, Role};
 use crate::{Change, FileKind, Leak, Verdict, paths};
 
 fn destination(word: &Data) -> Destination {
-    let is_address = word.text.starts_with('$') && !word.text.split(['/', '?']).next().is_some_and(|start| start.contains(['.', '@', ':']));
+    let is_address = word.text.starts_with('$')
+        && !word.text.split(['/', '?']).next().is_some_and(|start| start.contains(['.', '@', ':']));
     let named = word.marks.iter().find_map(|mark| match &mark.origin {
         Origin::Named(name) | Origin::Token { command: name, .. } if is_address => Some(name),
         _ => None,

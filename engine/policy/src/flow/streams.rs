@@ -170,7 +170,11 @@ impl Flow<'_, '_> {
         let text = if data.text == expand::UNKNOWN { String::new() } else { data.text.clone() };
         // What is made from the file itself and written back is an edit of it.
         let is_own = |mark: &Mark| matches!(&mark.origin, Origin::Store { path: source, .. } if **source == *path);
-        let change = if change == Change::Replace && from.is_some() && data.marks.iter().any(is_own) { Change::Edit } else { change };
+        let change = if change == Change::Replace && from.is_some() && data.marks.iter().any(is_own) {
+            Change::Edit
+        } else {
+            change
+        };
         let only_if_absent = keeps_existing || self.absent.contains(&path);
         self.guard.write(FileWrite { path, change, text, from, only_if_absent }, data);
     }

@@ -302,7 +302,8 @@ impl<'a> Finding<'a> {
         while at < words.len() {
             match text(at) {
                 "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
-                    let is_negated = matches!(text(at.saturating_sub(1)), "!" | "-not") || text(at + 2) == "-prune";
+                    let is_negated = matches!(text(at.saturating_sub(1)), "!" | "-not")
+                        || (text(at + 2) == "-prune" && text(at + 3) == "-o");
                     let name = paths::last_name(text(at + 1)).to_owned();
                     search.is_selective |= name != "*" || text(at).contains("path");
                     match is_negated {
@@ -311,9 +312,7 @@ impl<'a> Finding<'a> {
                     }
                     at += 1;
                 }
-                "-type" => {
-                    search.finds_folders = text(at + 1) == "d" && !words.iter().any(|word| word.text == "-prune")
-                }
+                "-type" => search.finds_folders = text(at + 1) == "d" && !words.iter().any(|word| word.text == "-o"),
                 "-delete" => search.deletes = true,
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
                     let length =

@@ -160,7 +160,9 @@ impl Lowering<'_> {
                 }
                 Node::Pipeline(vec![self.node(*receiver), Node::call(&format!(".{member}"), arguments)])
             }
-            ("element_access", [value, index]) if self.spelling(*index) == "0" && self.spelling(*value).contains("split") => {
+            ("element_access", [value, index])
+                if self.spelling(*index) == "0" && self.spelling(*value).contains("split") =>
+            {
                 Node::Pipeline(vec![self.node(*value), Node::call(".first", None)])
             }
             ("element_access", [value, index]) => Node::sequence(vec![self.node(*value), self.computed(&[*index])]),

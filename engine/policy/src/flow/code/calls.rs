@@ -8,7 +8,7 @@ use crate::hosts::{self, Destination};
 use crate::mark::{self, Data, Origin};
 use crate::vocabulary::{
     CODE_CLIENTS, CODE_ENVIRONMENTS, CODE_HIDES, CODE_PASSES, CODE_PRINTS, CODE_READS, CODE_REMOVES, CODE_RUNS,
-    CODE_SENDS, CODE_WRITES,
+    CODE_SENDS, CODE_WRITES, HARMLESS_FIELDS,
 };
 use crate::{Change, lines};
 
@@ -73,9 +73,9 @@ impl Reading<'_, '_, '_> {
         {
             (chain.value, chain.is_environment) = (self.flow.exported(name), false);
         } else if matches!(name, "stdin" | "argv") {
-            chain.value = self.variables.get(name).cloned().unwrap_or_default();} else if name == "parsed" && chain.value.text == "dotenv" {
+            chain.value = self.variables.get(name).cloned().unwrap_or_default();
+        } else if name == "parsed" && chain.value.text == "dotenv" {
             chain.value = self.flow.read(&Data::exact(".env"));
-        
         } else if matches!(name, "home" | "homedir") {
             chain.value = Data::exact("~");
         }
@@ -120,11 +120,7 @@ impl Reading<'_, '_, '_> {
 
     /// One entry of a table that was read from a credential file.
     fn field(&self, table: &Data, key: &str) -> Data {
-        if crate::vocabulary::HARMLESS_FIELDS.fit(key) {
-            self.keys_of(table)
-        } else {
-            self.flow.guard.mentioned(table, key)
-        }
+        if HARMLESS_FIELDS.fit(key) { self.keys_of(table) } else { self.flow.guard.mentioned(table, key) }
     }
 
     fn call(&mut self, chain: &Chain, name: &str, inner: &[Token]) -> Data {
@@ -197,11 +193,7 @@ impl Reading<'_, '_, '_> {
             return given;
         } else {
             // A secret that is handed to any other function is used by it, and is not its result.
-            return if CODE_PASSES.has(name) {
-                both
-            } else {
-                Data { exact: false, ..receiver.clone() }
-            };
+            return if CODE_PASSES.has(name) { both } else { Data { exact: false, ..receiver.clone() } };
         }
         Data::unknown(Vec::new())
     }

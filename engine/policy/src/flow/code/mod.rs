@@ -180,9 +180,8 @@ impl Reading<'_, '_, '_> {
             self.assign(target, &value);
             return Some(Data::unknown(value.marks));
         }
-        if (CODE_PRINTS.has(keyword) || keyword == "p")
+        if (CODE_PRINTS.has(keyword) || (keyword == "p" && self.program == "ruby"))
             && !matches!(tokens.get(1), Some(Group('(', _) | Sign("." | "=" | "::")))
-            && (keyword != "p" || tokens.len() > 1)
         {
             let value = self.expression(&tokens[1..]);
             self.printed.append(&Data::unknown(value.marks));
