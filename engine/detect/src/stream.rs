@@ -91,6 +91,13 @@ impl Stream {
         }
     }
 
+    /// Says that nothing has come for a while. An unfinished line may be a question, so it is ready up to its last space.
+    pub fn pause(&mut self) {
+        if self.lines.as_ref().is_some_and(|lines| lines.start <= self.ready) {
+            self.ready += memchr::memrchr(b' ', &self.bytes[self.ready..]).map_or(0, |space| space + 1);
+        }
+    }
+
     /// Says that nothing more will come.
     pub fn end(&mut self) {
         self.has_ended = true;

@@ -6,6 +6,7 @@ mod cli;
 mod fence;
 mod guard;
 mod host;
+mod https;
 mod rules;
 mod streaming;
 mod sweep;

@@ -44,14 +44,16 @@ pub fn mask(
 ) -> io::Result<()> {
     let mut recall = Recall::default();
     let find = |text: &str| recall.complete(text, find(text));
-    for_each_piece(input, stream, find, |piece| {
-        let (mut masked, mut copied) = (Vec::with_capacity(piece.fresh.len()), piece.fresh.start);
-        for secret in &piece.found {
-            masked.extend_from_slice(&piece.bytes[copied..secret.span.start]);
-            masked.extend_from_slice(marker(&secret.name).as_bytes());
-            copied = secret.span.end;
-        }
-        masked.extend_from_slice(&piece.bytes[copied..piece.fresh.end]);
-        output.write_all(&masked).and_then(|()| output.flush())
-    })
+    for_each_piece(input, stream, find, |piece| write_masked(&piece, &mut output))
+}
+
+pub fn write_masked(piece: &Piece<Named>, output: &mut impl Write) -> io::Result<()> {
+    let (mut masked, mut copied) = (Vec::with_capacity(piece.fresh.len()), piece.fresh.start);
+    for secret in &piece.found {
+        masked.extend_from_slice(&piece.bytes[copied..secret.span.start]);
+        masked.extend_from_slice(marker(&secret.name).as_bytes());
+        copied = secret.span.end;
+    }
+    masked.extend_from_slice(&piece.bytes[copied..piece.fresh.end]);
+    output.write_all(&masked).and_then(|()| output.flush())
 }

@@ -12,5 +12,5 @@ mod world;
 
 pub use fakes::{Expansion, Filled, Kind, expand, fake, kinds};
 pub use hook::{Answer, Decision};
-pub use process::{Output, finish, require_program};
+pub use process::{Output, finish, poll, require_program};
 pub use world::World;

@@ -66,7 +66,7 @@ pub fn require_program(name: &str) -> PathBuf {
 }
 
 /// Asks until there is an answer, or the deadline has passed.
-pub(crate) fn poll<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
+pub fn poll<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     while start.elapsed() < DEADLINE {
         if let Some(answer) = ask() {

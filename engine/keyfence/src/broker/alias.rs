@@ -1,6 +1,7 @@
 //! Aliases as people and agents write them. What is no alias is never repeated, since it may be a value.
 
-use anyhow::{Error, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
+use vault::{Kind, Record};
 
 const LONGEST: usize = 128;
 
@@ -18,4 +19,23 @@ pub fn unknown(alias: &str) -> Error {
         true => anyhow!("the vault has no record {alias}. `keyfence secret list` shows those that it has"),
         false => anyhow!("an alias is SERVICE/ACCOUNT in lower case, such as stripe/live"),
     }
+}
+
+/// `ALIAS` or `ALIAS:FIELD`.
+pub fn and_field(text: &str) -> (&str, Option<&str>) {
+    text.split_once(':').map_or((text, None), |(alias, field)| (alias, Some(field)))
+}
+
+/// Where a record is among those that a person can name.
+pub fn place_in(records: &[Record], alias: &str) -> Result<usize> {
+    let is_it = |record: &Record| record.alias == alias && record.kind != Kind::Allowed;
+    records.iter().position(is_it).ok_or_else(|| unknown(alias))
+}
+
+/// Fails unless a new record can have this alias.
+pub fn require_free(records: &[Record], alias: &str) -> Result<()> {
+    ensure!(is_alias(alias), unknown(alias));
+    let is_free = records.iter().all(|record| record.alias != alias);
+    ensure!(is_free, "the vault already has {alias}. `keyfence secret rotate {alias}` gives it a new value");
+    Ok(())
 }

@@ -2,6 +2,8 @@
 
 mod allow;
 mod audit;
+mod bitwarden;
+mod borrow;
 mod check;
 mod completions;
 mod config;
@@ -10,11 +12,13 @@ mod doctor;
 mod env;
 mod global_settings;
 mod install;
+mod keyboard;
 pub mod listing;
 mod log;
 mod maintain;
 pub mod person;
 mod plan;
+mod presence;
 mod redact;
 mod report;
 mod rules;
@@ -51,6 +55,18 @@ enum Command {
     /// List and manage the records of the vault
     #[command(subcommand)]
     Secret(secret::Args),
+    /// Run an allowed program with a secret in its environment, and mask its output
+    Run(borrow::Run),
+    /// Make an HTTPS call with a secret, and mask the reply
+    Request(borrow::Request),
+    /// Fill a login into a running Chromium
+    Fill(borrow::Fill),
+    /// Keep records in Bitwarden too
+    #[command(subcommand)]
+    Bitwarden(bitwarden::Args),
+    /// Try or turn off the check by which you confirm a use
+    #[command(subcommand)]
+    Presence(presence::Args),
     /// Say that a captured value is no secret
     Allow(allow::Args),
     /// Show what was saved, masked, used and stopped
@@ -92,6 +108,11 @@ impl Command {
             Self::Redact(args) => redact::run(&args),
             Self::Env(args) => env::run(&args),
             Self::Secret(args) => secret::run(args),
+            Self::Run(args) => borrow::run(&args),
+            Self::Request(args) => borrow::request(&args),
+            Self::Fill(args) => borrow::fill(&args),
+            Self::Bitwarden(args) => bitwarden::run(&args),
+            Self::Presence(args) => presence::run(&args),
             Self::Allow(args) => allow::run(&args),
             Self::Log(args) => log::run(&args),
             Self::Trust => trust::run(),

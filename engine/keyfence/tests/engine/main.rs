@@ -7,6 +7,8 @@
 
 mod advisory;
 #[cfg(unix)]
+mod broker;
+#[cfg(unix)]
 mod capture;
 mod completions;
 mod env;
