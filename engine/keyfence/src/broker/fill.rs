@@ -43,7 +43,7 @@ pub fn fill(broker: &mut Broker, browser: &str, submits: bool) -> Result<u8> {
 /// The frame of an allowed origin that has the most of the inputs. No value is sent while looking.
 fn find_form(browser: &Url, record: &Record) -> Result<(Connection, Document)> {
     let is_allowed =
-        |origin: &str| Url::parse(origin).is_ok_and(|url| url.is_special() && target::allows(record, &url));
+        |origin: &str| Url::parse(origin).is_ok_and(|url| url.is_special() && target::any_covers(&record.hosts, &url));
     let (inputs, pages) = (inputs(record, false), devtools::pages(browser)?);
     let mut best: Option<(usize, Connection, Document)> = None;
     for page in &pages {

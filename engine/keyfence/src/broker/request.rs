@@ -11,10 +11,11 @@ use detect::{Role, Secret};
 use ureq::http::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode};
 use url::Url;
-use vault::{Field, Policy, Record, TextFile};
+use vault::{Field, Policy, Record, Standing, TextFile, Watch};
 
 use super::loan::Loan;
 use super::{Broker, fields, refusal, target};
+use crate::fence::{Fence, Masker, Spot, What};
 use crate::{https, streaming};
 
 const MOST_REDIRECTS: usize = 5;
@@ -41,6 +42,15 @@ pub enum Body<'a> {
     Bytes(Vec<u8>),
 }
 
+impl Body<'_> {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Template(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+        }
+    }
+}
+
 pub fn request(broker: &mut Broker, call: &Call) -> Result<u8> {
     let url = Url::parse(call.url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
     let url = url.context("the URL must be whole, and start with https://")?;
@@ -49,6 +59,7 @@ pub fn request(broker: &mut Broker, call: &Call) -> Result<u8> {
     let way = "Put it in a header, in basic auth or in the body";
     let is_plain = url.username().is_empty() && url.password().is_none() && !call.url.contains("{{");
     ensure!(is_plain, refusal("secret-in-url", format!("a URL is logged, so it carries no credential. {way}")));
+    require_no_other_secret(&broker.fence, call, &url)?;
     // A faulty call is reported before the user is asked to confirm it.
     prepare(call, &url, record)?;
     let client = https::client(&url, &https::certificates(&authorities(&record.policy)?), call.patience);
@@ -77,6 +88,22 @@ pub fn request(broker: &mut Broker, call: &Call) -> Result<u8> {
         }
     }
     bail!("{origin} redirects more than {MOST_REDIRECTS} times")
+}
+
+/// The call is an exit like any other, and a policy speaks only for its own record.
+fn require_no_other_secret(fence: &Fence, call: &Call, url: &Url) -> Result<()> {
+    let body = call.body.as_ref().map(|body| String::from_utf8_lossy(body.bytes()));
+    let texts = call.headers.iter().map(String::as_str).chain([call.url]).chain(body.as_deref());
+    let stray =
+        texts.flat_map(|text| fence.spot(text, Watch::AtExits)).filter(Spot::is_certain).find(
+            |spot| !match &spot.what {
+                What::Known(entry) => entry.standing == Standing::Own && target::any_covers(&entry.hosts, url),
+                What::New(finding, _) => target::any_covers(&finding.hosts, url),
+            },
+        );
+    let Some(spot) = stray else { return Ok(()) };
+    let name = Masker::new(fence).named(&spot).name;
+    Err(refusal("other-secret", format!("the call holds {name}, which is not for this host. Leave it out")))
 }
 
 fn authorities(policy: &Policy) -> Result<String> {
@@ -110,11 +137,7 @@ fn prepare(call: &Call, url: &Url, record: &Record) -> Result<(Request<Vec<u8>>,
     let body = match &call.body {
         None => Vec::new(),
         Some(body) => {
-            let bytes = match body {
-                Body::Template(text) => text.as_bytes(),
-                Body::Bytes(bytes) => bytes,
-            };
-            let kind = headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static(usual_type(bytes)));
+            let kind = headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static(usual_type(body.bytes())));
             match body {
                 Body::Template(text) => filler.fill(text, escape_for(kind.to_str().unwrap_or_default()))?.into_bytes(),
                 Body::Bytes(bytes) => bytes.clone(),

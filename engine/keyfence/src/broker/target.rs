@@ -77,12 +77,12 @@ pub fn is_local(url: &Url) -> bool {
     host_of(url).is_some_and(|host| is_loopback(&host))
 }
 
-pub fn allows(record: &Record, url: &Url) -> bool {
-    record.hosts.iter().flat_map(|host| Target::parse(host)).any(|target| target.covers(url))
+pub fn any_covers(hosts: &[String], url: &Url) -> bool {
+    hosts.iter().flat_map(|host| Target::parse(host)).any(|target| target.covers(url))
 }
 
 pub fn require_allowed(record: &Record, url: &Url) -> Result<()> {
-    if allows(record, url) {
+    if any_covers(&record.hosts, url) {
         return Ok(());
     }
     let (alias, host) = (&record.alias, &url[url::Position::BeforeHost..url::Position::AfterPort]);

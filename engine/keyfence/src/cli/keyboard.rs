@@ -19,8 +19,7 @@ pub enum End {
     Enter,
     /// At an Enter that nothing follows at once, for terminals that do not mark a paste.
     LastEnter,
-    /// At Ctrl-D.
-    EndOfInput,
+    CtrlD,
 }
 
 /// Echo is off for as long as it lives, so that nothing typed ahead between two questions shows.
@@ -74,7 +73,7 @@ fn read(end: End) -> Result<Secret> {
                 if !(is_second_half && is_control) {
                     text.push('\n');
                 }
-                let goes_on = end == End::EndOfInput || is_in_pem_block(&text);
+                let goes_on = end == End::CtrlD || is_in_pem_block(&text);
                 if !(goes_on || end == End::LastEnter && event::poll(PASTE_GAP)?) {
                     break;
                 }

@@ -70,7 +70,7 @@ impl Entry {
             let role = fields::role_of(key);
             let (end, hint) = match role {
                 Role::Login => (End::Enter, ""),
-                _ if self.multiline => (End::EndOfInput, "; Ctrl-D ends it"),
+                _ if self.multiline => (End::CtrlD, "; Ctrl-D ends it"),
                 // What follows the last value would be run by the shell.
                 _ if at + 1 == keys.len() => (End::LastEnter, ""),
                 _ => (End::Enter, ""),

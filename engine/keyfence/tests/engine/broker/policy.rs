@@ -51,8 +51,8 @@ fn an_interpreter_runs_its_named_script_and_nothing_else() {
     let world = world();
     let script = r#"print "$ENV{KEY} @ARGV";"#;
     for name in ["deploy.pl", "other.pl", "sub/deploy.pl"] {
-world.write(name, script);
-}
+        world.write(name, script);
+    }
     add(&world, "acme/live", &["--op", "run", "--command", "perl deploy.pl"]);
     assert_fails(&allow(&world, &["--command", "perl"]), "script");
     assert_eq!(run(&world, &["perl", "./deploy.pl", "-e"]).ok(), "⟨ACME_LIVE_TOKEN⟩ -e");

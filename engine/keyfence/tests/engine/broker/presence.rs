@@ -21,10 +21,12 @@ pub enum User {
 #[derive(Clone, Default)]
 struct Authority(Arc<Mutex<(User, usize)>>);
 
+/// Whether the subject is authorised, whether it could be after a challenge, and details.
+type Answer = (bool, bool, HashMap<&'static str, &'static str>);
+
 #[zbus::interface(name = "org.freedesktop.PolicyKit1.Authority")]
 impl Authority {
-    /// Like polkitd, it knows only the actions that are installed. It answers whether the subject is authorised, and
-    /// whether it could be after a challenge.
+    /// Like polkitd, it knows only the actions that are installed.
     fn check_authorization(
         &self,
         subject: (String, HashMap<String, OwnedValue>),
@@ -32,7 +34,7 @@ impl Authority {
         details: HashMap<String, String>,
         may_ask: u32,
         cancellation: &str,
-    ) -> zbus::fdo::Result<((bool, bool, HashMap<&'static str, &'static str>),)> {
+    ) -> zbus::fdo::Result<(Answer,)> {
         if action != "org.freedesktop.policykit.exec" || subject.0 != "unix-process" || !details.is_empty() {
             return Err(zbus::fdo::Error::Failed(cancellation.into()));
         }

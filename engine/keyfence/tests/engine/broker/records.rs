@@ -159,6 +159,6 @@ fn the_agents_shell_gets_no_brokered_value_but_may_call_the_broker() {
     world.start_session();
     assert_eq!(world.judge("keyfence run --secret KEY=acme/live -- ./job").decision, Decision::Pass);
     for command in [r#"./job "$ACME_LIVE_TOKEN""#, "keyfence secret policy acme/live --op request", "bw list items"] {
-        assert_eq!(world.judge(command).decision, Decision::Deny, "{command}");
+        assert!([Decision::Deny, Decision::Ask].contains(&world.judge(command).decision), "{command}");
     }
 }

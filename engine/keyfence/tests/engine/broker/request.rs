@@ -54,13 +54,15 @@ fn a_value_in_a_body_stays_text() {
 }
 
 #[test]
-fn nothing_is_sent_to_another_host_or_in_a_url() {
+fn nothing_is_sent_to_another_host_in_a_url_or_with_another_secret() {
     let (world, server, other) = (world(), Server::tls(echo), Server::plain(echo));
     add_for(&world, &server);
     assert_refused(&request(&world, &[&other.origin]), "host-not-allowed");
     assert_refused(&request(&world, &[&server.origin.replace("https", "http")]), "host-not-allowed");
     assert_refused(&request(&world, &[&format!("{}/?key={{{{token}}}}", server.origin)]), "secret-in-url");
     assert_refused(&request(&world, &["-H", "Host: other.test", &server.origin]), "header-not-allowed");
+    world.write(".env", format!("STRIPE_SECRET_KEY={}\n", testkit::fake("stripe")));
+    assert_refused(&request(&world, &["-d", "@.env", &server.origin]), "other-secret");
     assert_fails(&request(&world, &["-H", "X-Key: {{tokn}}", &server.origin]), "no such field");
     assert!(server.requests().is_empty() && other.requests().is_empty());
 }
