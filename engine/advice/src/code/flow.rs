@@ -86,7 +86,17 @@ impl<'s, 't> Flow<'s, 't> {
             let is_label = matches!(source.word(next), "=" | "=>")
                 || (source.word(next) == ":" && (at == run.start || source.word_before(at) == ","));
             match (source.kind(at), source.word(at)) {
-                (_, "for") if at > run.start => break,
+                (_, "for") if at > run.start => {
+                    // The items of a comprehension come from what it goes through.
+                    let items = source.top_level(at..run.end).take(8).find(|&at| source.word(at) == "in");
+                    let given = items.map_or(Origin::Safe, |word| worst(&self.operand(word + 1, run.end).0));
+                    for part in &mut parts {
+                        if let Part::Value(origin @ Origin::Unknown, _) = part {
+                            *origin = given;
+                        }
+                    }
+                    break;
+                }
                 // A value that is used only if a list has it is as good as the list.
                 (Kind::Symbol, "?") if bindings::validates(source, run.start..at) => {
                     return vec![Part::Value(Origin::Safe, at)];
@@ -200,10 +210,10 @@ impl<'s, 't> Flow<'s, 't> {
         if is_variable {
             return self.variable(source.word(name), name, name != start);
         }
-        if SANITIZERS.fits(last) || SANITIZERS.has(&path) {
+        if (SANITIZERS.fits(last) && !last.contains("unescape")) || SANITIZERS.has(&path) {
             return value(Origin::Safe);
         }
-        let arguments = called.map(|open| source.split_at_commas(source.inside(open))).unwrap_or_default();
+        let mut arguments = called.map(|open| source.split_at_commas(source.inside(open))).unwrap_or_default();
         let applied = arguments.first().filter(|first| last.ends_with("map") && first.len() <= 3);
         if applied.is_some_and(|run| run.clone().any(|at| SANITIZERS.fits(&source.spelling(at).to_ascii_lowercase()))) {
             return value(Origin::Safe);
@@ -222,12 +232,19 @@ impl<'s, 't> Flow<'s, 't> {
         if LOOKUPS.has(last) && !receiver.is_empty() {
             return value(worst(&receiver));
         }
+        let is_join = matches!(last, "join" | "implode");
+        // A separator comes after the first item, wherever it is written.
+        if is_join && arguments.len() > 1 && source.kind(arguments[0].start) == Kind::Quote {
+            arguments.rotate_left(1);
+        }
         let given: Parts = arguments.into_iter().flat_map(|argument| self.parts(argument)).collect();
         if last == "map" && has_text(&given) {
             return given;
         }
         if JOINERS.has(last) || WRAPPERS.has(last) {
-            return receiver.into_iter().chain(given).filter(|part| !matches!(part, Part::Comma)).collect();
+            let (first, then) =
+                if is_join && source.language == Language::Python { (given, receiver) } else { (receiver, given) };
+            return first.into_iter().chain(then).filter(|part| !matches!(part, Part::Comma)).collect();
         }
         match worst(&receiver).max(worst(&given)) {
             // A namespace and its members say nothing until one is called.
@@ -297,6 +314,7 @@ impl<'s, 't> Flow<'s, 't> {
         match worst(&parts) {
             _ if has_text(&parts) && !field => parts,
             Origin::Safe if has_text(&parts) => parts,
+            Origin::Unknown if field && plain.ends_with("id") => vec![Part::Value(Origin::Safe, token)],
             // A field is set once, by the code that made the object.
             Origin::Derived | Origin::Parameter if field => vec![Part::Value(Origin::Unknown, token)],
             origin => vec![Part::Value(origin, token)],

@@ -54,8 +54,8 @@ fn least_suspect(before: &str, fate: Fate) -> Origin {
         _ if in_quotes => Origin::Unknown,
         _ if lead.ends_with('=') && fate == Fate::Run => Origin::Unknown,
         _ if lead.ends_with(['=', '<', '>']) => Origin::Derived,
-        "like" | "ilike" | "between" | "in" | "values" => Origin::Derived,
-        "by" | "limit" | "offset" => Origin::Parameter,
+        "like" | "ilike" | "between" => Origin::Derived,
+        "in" | "values" | "by" | "limit" | "offset" => Origin::Parameter,
         _ if fate == Fate::Built => Origin::Outside,
         _ => Origin::Parameter,
     }
