@@ -210,7 +210,7 @@ impl<'s, 't> Flow<'s, 't> {
         if is_variable {
             return self.variable(source.word(name), name, name != start);
         }
-        if (SANITIZERS.fits(last) && !last.contains("unescape")) || SANITIZERS.has(&path) {
+        if (SANITIZERS.fits(last) && !last.starts_with("un")) || SANITIZERS.has(&path) {
             return value(Origin::Safe);
         }
         let mut arguments = called.map(|open| source.split_at_commas(source.inside(open))).unwrap_or_default();
@@ -249,8 +249,6 @@ impl<'s, 't> Flow<'s, 't> {
         match worst(&receiver).max(worst(&given)) {
             // A namespace and its members say nothing until one is called.
             _ if receiver.is_empty() && called.is_none() && source.is_member_access(name + 1) => receiver,
-            // A record's own key is a number far more often than not.
-            Origin::Derived | Origin::Parameter if matches!(last, "id" | "getid" | "pk") => value(Origin::Unknown),
             Origin::Parameter => value(Origin::Derived),
             Origin::Safe if called.is_some() => value(Origin::Unknown),
             origin => value(origin),
@@ -314,7 +312,6 @@ impl<'s, 't> Flow<'s, 't> {
         match worst(&parts) {
             _ if has_text(&parts) && !field => parts,
             Origin::Safe if has_text(&parts) => parts,
-            Origin::Unknown if field && plain.ends_with("id") => vec![Part::Value(Origin::Safe, token)],
             // A field is set once, by the code that made the object.
             Origin::Derived | Origin::Parameter if field => vec![Part::Value(Origin::Unknown, token)],
             origin => vec![Part::Value(origin, token)],

@@ -43,8 +43,8 @@ pub fn is_sql(parts: &[Part]) -> bool {
 
 /// The least suspicious origin that is worth reporting after the text `before`.
 ///
-/// Text in quotes can always be bound, so any that is not constant counts. A table or a clause cannot be, and the
-/// program itself usually picks it.
+/// Text in quotes can always be bound, so any that is not constant counts. Outside quotes, the result of a call has
+/// most often been quoted by it. A table or a clause cannot be bound, and counts only where the query is run.
 fn least_suspect(before: &str, fate: Fate) -> Origin {
     let lead = before.trim_end_matches([' ', '\n', '\r', '\t', '"', '\\', '(', '%']);
     let last_word = lead.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
@@ -52,12 +52,12 @@ fn least_suspect(before: &str, fate: Fate) -> Origin {
     match last_word {
         _ if lead.is_empty() || before.ends_with(['$', '?', ':']) => Origin::Outside,
         _ if in_quotes => Origin::Unknown,
-        _ if lead.ends_with('=') && fate == Fate::Run => Origin::Unknown,
-        _ if lead.ends_with(['=', '<', '>']) => Origin::Derived,
-        "like" | "ilike" | "between" => Origin::Derived,
-        "in" | "values" | "by" | "limit" | "offset" => Origin::Parameter,
+        _ if lead.ends_with(['=', '<', '>']) => Origin::Parameter,
+        "like" | "ilike" | "between" | "in" | "values" | "by" | "limit" | "offset" => Origin::Parameter,
         _ if fate == Fate::Built => Origin::Outside,
-        _ => Origin::Parameter,
+        "select" | "from" | "join" | "where" | "and" | "or" => Origin::Parameter,
+        "table" | "exists" if before.trim_start().starts_with("drop") => Origin::Parameter,
+        _ => Origin::Outside,
     }
 }
 
