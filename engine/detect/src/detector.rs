@@ -103,7 +103,7 @@ impl Detector {
         }
         found.extend(from_context.into_iter().filter(|finding| !is_public(&finding.span, &public)));
         found.extend(context::repeats(text, &found));
-        settle(found)
+        settle(text, found)
     }
 }
 
@@ -132,7 +132,7 @@ fn is_public(span: &Range<usize>, public: &[Range<usize>]) -> bool {
 }
 
 /// Joins findings that overlap, so that no value is left half masked. The surest names the whole.
-fn settle(mut found: Vec<Finding>) -> Vec<Finding> {
+fn settle(text: &str, mut found: Vec<Finding>) -> Vec<Finding> {
     found.sort_by_key(|finding| finding.span.start);
     found.dedup_by(|later, kept| {
         if later.span.start >= kept.span.end {
@@ -151,8 +151,16 @@ fn settle(mut found: Vec<Finding>) -> Vec<Finding> {
             kept.name = std::mem::take(&mut later.name);
             kept.service = later.service.take();
             kept.hosts.append(&mut later.hosts);
+        } else if kept.confidence == Confidence::Likely && is_assigned_to(&text[..kept.span.start], &later.name) {
+            // A format that is only likely may be another of its provider's, so the variable that holds it names it.
+            kept.name = std::mem::take(&mut later.name);
         }
         true
     });
     found
+}
+
+fn is_assigned_to(before: &str, variable: &str) -> bool {
+    let tie = before.bytes().rev().take(8).take_while(|byte| b" =:\"'".contains(byte)).count();
+    !variable.is_empty() && before[..before.len() - tie].ends_with(variable)
 }

@@ -21,6 +21,10 @@ impl Reader<'_> {
         if name.is_in_address() {
             return;
         }
+        // What a call gives is not the value of its last argument.
+        if self.text.as_bytes()[name.end..].get(1..5) == Some(b") =>") {
+            return;
+        }
         let tie = tie(self.text, name.end);
         // In a message, a label and then a space is the start of a sentence, which has a reader of its own.
         let is_prose =

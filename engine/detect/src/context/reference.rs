@@ -13,6 +13,15 @@ pub fn is_reference(value: &str) -> bool {
 
 /// The start of a type, a list of parameters or a macro call, cut off by a space: `&Arc<dyn`, `_IOWR(0xAE`.
 pub fn is_unfinished_code(value: &str) -> bool {
+    // What a minifier and a transpiler write.
+    if value.contains('(') && ["if(", "for(", "while(", "function(", "return("].iter().any(|word| value.contains(word))
+        || value
+            .strip_prefix('_')
+            .and_then(|name| name.split_once('$'))
+            .is_some_and(|(head, _)| head.len() > 3 && is_name(head) && is_wordy(head))
+    {
+        return true;
+    }
     let Some((head, rest)) = value.split_once(['(', '<']) else { return false };
     let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let head = head.trim_start_matches('&');

@@ -20,8 +20,8 @@ pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
         word.text.len() >= 8
             && word.label.is_none()
             && (word.shape.is_opaque() || word.shape.is_made_up())
-            && (word.is_quoted || !is_code || !word.text.contains(['(', '"']))
-            && !word.text.contains("</")
+            && (word.is_quoted || !is_code || !word.text.contains(['(', '"', '$']))
+            && !["</", ")("].iter().any(|sign| word.text.contains(sign))
     };
     let words = tokens::split(text, stretch);
     let suspects = words.iter().enumerate().filter(|(_, word)| may_be_value(word)).map(|(at, word)| {

@@ -17,6 +17,11 @@ fn declarations_names_and_formulas_are_left_alone() {
         "\"arn:aws:firehose:*:*:deliverystream/aws-waf-logs-*\"",
         "\"arn:aws:secretsmanager:us-west-2:123456789012:secret:MySecret1-a1b2c3\"",
         "\"AWS::SecretsManager::Secret\": \"c85175a4ebcce361\",",
+        "var _options$secret3, _process$env$NEXTAUTH2;",
+        "clientSecret: (0, deep_copy_1.deepCopy)(this.clientSecret),",
+        "l.push(null!=s?iT(o,{key:s}):o)}if(r>1)for(let e=0;",
+        r#"verify(key: string, algorithm: string = \"HS256\")"#,
+        " * sign('', 'test_secret') => 'f7f9bd47fb987337b5796fdc1fdb9ba221d0d539'",
         "e1 = b1*A*B*k1*b2*k2*b3 ",
     ]
     .into_iter()

@@ -109,6 +109,12 @@ fn a_format_with_no_prefix_needs_its_provider_and_a_credential_word() {
     }
 }
 
+#[test]
+fn a_likely_format_keeps_the_name_of_its_variable() {
+    let found = scan(&format!("GITHUB_WEBHOOK_TOKEN={}", testkit::fake("hex40")));
+    assert_eq!((found[0].name.as_str(), found[0].service.as_deref()), ("GITHUB_WEBHOOK_TOKEN", Some("github")));
+}
+
 const ACME: &str =
     "[acme]\nhosts = ['api.acme.test']\nacme-key = { env = 'ACME_KEY', pattern = 'sk_live_acme[0-9a-f]{24}' }";
 
