@@ -128,15 +128,19 @@ impl<'d> Service<'d> {
 /// The built-in service with this name or this API host, in any case.
 pub fn service(name_or_host: &str) -> Option<Service<'static>> {
     let wanted = name_or_host.to_ascii_lowercase();
-    let mut services = FORMATS.services.iter().map(|row| Service { formats: &FORMATS, row });
+    let services = FORMATS.services.iter().map(|row| Service { formats: &FORMATS, row });
     let found = if wanted.contains('.') {
         // The longest pattern is the most exact: `generativelanguage.googleapis.com` before `*.googleapis.com`.
         let fits = |host: &&str| host.strip_prefix('*').map_or(*host == wanted, |tail| wanted.ends_with(tail));
         let fitting = services.filter_map(|service| Some((service.hosts().filter(fits).map(str::len).max()?, service)));
         fitting.rev().max_by_key(|(len, _)| *len).map(|(_, service)| service)
     } else {
-        let by_name = services.clone().find(|service| service.name() == wanted);
-        by_name.or_else(|| services.find(|service| service.names().any(|name| name == wanted)))
+        // A message asks about each of its words, so lengths are compared first.
+        let by_name =
+            services.clone().find(|service| service.row.name.range().len() == wanted.len() && service.name() == wanted);
+        let mut with_other_names =
+            services.filter(|service| service.row.names.range().len() != service.row.name.range().len());
+        by_name.or_else(|| with_other_names.find(|service| service.names().any(|name| name == wanted)))
     };
     found.filter(|service| service.name() != NO_SERVICE)
 }

@@ -17,7 +17,7 @@ pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
     // In a statement of a program, only a literal can be a value.
     let is_code = lines.lines().any(|line| line.trim_end().ends_with([';', '{']) || line.contains(" fn "));
     let may_be_value = |word: &Word| {
-        word.text.len() >= 8
+        word.text.trim_matches(['\\', '"']).len() >= 8
             && word.label.is_none()
             && (word.shape.is_opaque() || word.shape.is_made_up())
             && (word.is_quoted || !is_code || !word.text.contains(['(', '"', '$']))

@@ -115,6 +115,14 @@ fn a_likely_format_keeps_the_name_of_its_variable() {
     assert_eq!((found[0].name.as_str(), found[0].service.as_deref()), ("GITHUB_WEBHOOK_TOKEN", Some("github")));
 }
 
+#[test]
+fn a_service_is_known_by_any_of_its_names_and_by_its_most_exact_host() {
+    let name = |wanted| detect::service(wanted).map(|service| service.name());
+    assert_eq!(["Stripe", "jira", "api.stripe.com"].map(name), ["stripe", "atlassian", "stripe"].map(Some));
+    assert_eq!(["generativelanguage.googleapis.com", "maps.googleapis.com"].map(name), ["gemini", "google"].map(Some));
+    assert_eq!(["generic", "notstripe.com"].map(name), [None; 2]);
+}
+
 const ACME: &str =
     "[acme]\nhosts = ['api.acme.test']\nacme-key = { env = 'ACME_KEY', pattern = 'sk_live_acme[0-9a-f]{24}' }";
 
