@@ -24,6 +24,7 @@ fn a_key_is_masked_whole_and_read_back_as_its_file_has_it() {
         for shown in [
             key.clone(),
             key.replace('\n', "\r\n"),
+            key.replace('\n', "\r"),
             key.replace('\n', " "),
             key.replace('\n', "\\n"),
             key.replace('\n', "\\\\n"),
