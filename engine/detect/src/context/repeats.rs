@@ -1,32 +1,35 @@
 //! Finds the other places of a value that was given away by its surroundings in only one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use matcher::Keywords;
+use matcher::{Case, Keywords};
 
 use crate::{Confidence, Finding, is_distinctive};
 
 /// Values are searched by their ends, since many share a prefix.
-const TAIL: usize = 6;
+const TAIL: usize = 3;
+const SHORTEST: usize = 6;
 
 pub fn repeats(text: &str, found: &[Finding]) -> Vec<Finding> {
     let mut by_value = HashMap::new();
-    for finding in found.iter().filter(|finding| finding.confidence < Confidence::Certain && finding.span.len() >= TAIL)
+    for finding in
+        found.iter().filter(|finding| finding.confidence < Confidence::Certain && finding.span.len() >= SHORTEST)
     {
         by_value.entry(&text[finding.span.clone()]).or_insert(finding);
     }
-    let values: Vec<_> = by_value.into_iter().filter(|(value, _)| is_distinctive(value)).collect();
-    if values.is_empty() {
+    by_value.retain(|value, _| is_distinctive(value));
+    if by_value.is_empty() {
         return Vec::new();
     }
-    let tails = values.iter().map(|(value, _)| &value.as_bytes()[value.len() - TAIL..]);
+    // Any number of values with one end and one length cost a single look-up.
+    let ends: BTreeSet<_> =
+        by_value.keys().map(|value| (&value.as_bytes()[value.len() - TAIL..], value.len() as u32)).collect();
     let mut repeats = Vec::new();
-    if let Ok(keywords) = Keywords::new(tails.zip(0..)) {
-        keywords.find(text.as_bytes(), |index, tail| {
-            let (value, first) = values[index as usize];
-            if tail.end != first.span.end && text.as_bytes()[..tail.end].ends_with(value.as_bytes()) {
-                repeats.push(Finding { span: tail.end - value.len()..tail.end, ..first.clone() });
-            }
+    if let Ok(keywords) = Keywords::with_cases(ends.into_iter().map(|(tail, len)| (tail, Case::Exact, len))) {
+        keywords.find(text.as_bytes(), |len, tail| {
+            let span = tail.end.saturating_sub(len as usize)..tail.end;
+            let first = text.get(span.clone()).and_then(|value| by_value.get(value));
+            repeats.extend(first.filter(|first| first.span != span).map(|&first| Finding { span, ..first.clone() }));
         });
     }
     repeats

@@ -187,7 +187,9 @@ fn cut_end(text: &[u8], last: usize) -> usize {
 /// The lines between a key's first and last as its file has them, each with its line end.
 fn plain_body(shown: &str, in_diff: bool) -> String {
     let escapes = [("\\\\", "\\"), ("\\r", ""), ("\\n", "\n"), ("\\/", "/"), ("\\u002B", "+"), ("\\u003d", "=")];
-    let mut body = escapes.iter().fold(shown.replace("\r\n", "\n").replace('\r', "\n"), |body, (escape, plain)| body.replace(escape, plain));
+    let mut body = escapes
+        .iter()
+        .fold(shown.replace("\r\n", "\n").replace('\r', "\n"), |body, (escape, plain)| body.replace(escape, plain));
     if !body.contains('\n') {
         body = format!("\n{}\n", body.trim().replace(' ', "\n"));
     }
