@@ -38,7 +38,7 @@ pub fn run(&Args { strict, plan }: &Args) -> Result<u8> {
     file.text = deny_rules::merge(&file.text, &new).with_context(|| format!("{refusal}: {}", path.display()))?;
 
     if plan.listing.json {
-        println!("{}", serde_json::to_string_pretty(&new)?);
+        writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&new)?)?;
     } else if new.is_empty() {
         plan.say(&format!("{} has every rule already.", path.display()))?;
     } else {

@@ -55,9 +55,15 @@ impl Trace {
         self.kind != Kind::FileHistory && self.path.extension().is_some_and(|end| end == "json" || end == "jsonl")
     }
 
-    /// A session's own files are named after it, or lie at most three folders below one that is.
+    /// Whether it lies in the folder that the client names after `project`.
+    pub fn is_filed_under(&self, project: &Path) -> bool {
+        let name = project.to_string_lossy().replace(|character: char| !character.is_ascii_alphanumeric(), "-");
+        self.path.parent().is_some_and(|folder| folder.ends_with(name))
+    }
+
+    /// A session's own files are named after it, or lie below a folder that is.
     pub fn belongs_to(&self, session: &str) -> bool {
-        self.path.ancestors().take(5).any(|part| part.file_stem().is_some_and(|stem| stem == session))
+        self.path.ancestors().any(|part| part.file_stem().is_some_and(|stem| stem == session))
     }
 }
 

@@ -55,7 +55,10 @@ pub fn run(fence: &Fence, apply: bool) -> Result<(Vec<Row>, Vec<String>)> {
         .collect();
 
     let files = env_files.into_iter().map(|file| (file, Dialect::Env)).chain(discover::in_home(&fence.places));
-    let search = discover::Search::new(fence, files.collect());
+    let mut search = discover::Search::new(fence, files.collect());
+    for tidy::Row { files, name, new_name, .. } in &tidied.rows {
+        new_name.iter().for_each(|new_name| search.foresee(files, name, new_name));
+    }
     change_records(fence, apply, |records| {
         for found in search.file(fence, records).into_iter().filter(|found| found.action != discover::Action::None) {
             let action = if found.action == discover::Action::Add { Action::Add } else { Action::Update };

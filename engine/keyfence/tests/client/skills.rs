@@ -113,6 +113,25 @@ fn discover_tidy_and_global_settings_show_a_plan_and_apply_it_when_told() {
     assert!(!shop.client.chat("read it", [testkit::client::read(&store)]).model_saw("kept from the model"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn in_the_sandbox_the_default_rules_leave_tools_their_logins_and_the_plans_work() {
+    let shop = Shop::new();
+    let world = &shop.client.world;
+    world.write(world.home.join(".claude/settings.json"), r#"{"sandbox": {"enabled": true}}"#);
+    [".kube/config", ".zsh_history"].into_iter().for_each(|file| _ = world.write(world.home.join(file), "text"));
+    let job =
+        shop.job(r#"for file in .kube/config .zsh_history; do grep -qs text ~/$file && echo "read $file"; done; :"#);
+    for (more, readable) in [(None, true), (Some("--strict"), false)] {
+        world.keyfence(&["global-settings", "--apply"].into_iter().chain(more).collect::<Vec<_>>()).ok();
+        let seen = shop.client.chat("go", [bash(format!("{job}; echo ran"))]).results.remove(0).text;
+        assert!(seen.ends_with("ran") && !seen.contains("history") && seen.contains("kube") == readable, "{seen}");
+    }
+    let plans = ["doctor", "audit-transcripts", "discover", "tidy"].map(|skill| bash(&commands(skill)[0]));
+    let run = shop.client.chat("go", plans);
+    assert_eq!(run.failures(), [false; 4], "{:#?}", run.results);
+}
+
 #[test]
 fn install_registers_the_plugin_and_the_command_and_uninstall_keeps_the_vault() {
     for scope in ["user", "project"] {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
@@ -116,7 +116,13 @@ impl Audit {
             file.text = String::from_utf8(text)?;
             file.save(&writer, Access::AsItWas)?;
         } else {
+            let held = cfg!(unix).then(|| File::open(&trace.path)).transpose()?;
             writer.replace_with(&trace.path, Access::AsItWas, |output| copy(&mut File::open(&trace.path)?, output))?;
+            // Any session can add a line to the history between the last look and the rename.
+            if let Some(mut old) = held.filter(|old| old.metadata().is_ok_and(|old| old.len() > before.0)) {
+                old.seek(SeekFrom::Start(before.0))?;
+                io::copy(&mut old, &mut File::options().append(true).open(&trace.path)?)?;
+            }
         }
         // The client lists and expires sessions by this time.
         _ = File::options().append(true).open(&trace.path).and_then(|file| file.set_modified(before.1));

@@ -29,7 +29,7 @@ pub trait Sink {
 enum State {
     Between,
     String,
-    /// A picture or a signature.
+    /// A picture, a signature or an id.
     Opaque,
     /// The rest of a line that is no JSON after all.
     Plain,
@@ -140,11 +140,18 @@ impl Lexer {
         self.is_next_opaque = match name {
             b"signature" | b"base64" => value.starts_with(b"\"") && is_base64(),
             b"data" => value.starts_with(b"\"") && MEDIA.iter().any(|start| value[1..].starts_with(start)),
+            // They tie the rows together, even if a tool's output shows one of them as a token.
+            b"id" | b"tool_use_id" => value.starts_with(b"\"toolu_") || value.starts_with(b"\"msg_"),
+            [.., b'u' | b'U', b'u', b'i', b'd'] | b"sessionId" | b"promptId" => self.depth == 1 && is_uuid(value),
             _ => false,
         };
         sink.key(name, self.depth, value);
         name.len() + 2
     }
+}
+
+fn is_uuid(value: &[u8]) -> bool {
+    matches!(value.get(..38), Some([b'"', digits @ .., b'"']) if digits[8] == b'-' && digits[13] == b'-')
 }
 
 pub fn is_base64_digit(byte: &u8) -> bool {

@@ -114,6 +114,13 @@ impl Search {
         Self { files, groups, unread, tracked, leaked }
     }
 
+    /// Takes a variable of these files under the name that it is about to get.
+    pub(super) fn foresee(&mut self, files: &[PathBuf], name: &str, new_name: &str) {
+        let renamed =
+            self.groups.iter_mut().flatten().filter(|found| found.name == name && files.contains(&found.file));
+        renamed.for_each(|found| found.name = new_name.into());
+    }
+
     /// A message for each file that could not be read.
     pub fn problems(&self) -> Vec<String> {
         BTreeSet::from_iter(self.unread.values()).into_iter().cloned().collect()
@@ -148,8 +155,9 @@ pub fn project_of(fence: &Fence, file: &Path) -> PathBuf {
         file.ancestors().skip(1).find(|up| !up.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.')));
     let folder = folder.unwrap_or(file);
     // A home folder that is kept in git is no project.
-    let root = git::root(folder).filter(|root| *root != fence.places.home);
-    let here = Some(&*fence.project).filter(|project| folder.starts_with(project) && *project != fence.places.home);
+    let root = git::root(file).filter(|root| *root != fence.places.home);
+    let here =
+        Some(&*fence.project).filter(|project| file.starts_with(project) && !fence.places.home.starts_with(project));
     root.max(here).unwrap_or(folder).into()
 }
 

@@ -58,24 +58,25 @@ impl Reader<'_> {
             dialect == Dialect::Env || !written.contains(special)
         };
         // Loaders take the last assignment of a name, so that one has the first claim to it.
-        let lines: Vec<_> = env.assignments().into_iter().filter(is_literal).collect();
-        lines.iter().rev().for_each(|line| _ = self.variable(&line.name, line.value.expose()));
-        for line in &lines {
+        let mut lines: Vec<_> = env.assignments().into_iter().rev().filter(is_literal).collect();
+        lines.retain(|line| self.variable(&line.name, line.value.expose()));
+        for line in lines.iter().rev() {
             rest += &text[copied..line.span.start];
             copied = line.span.end;
         }
         self.text(&(rest + &text[copied..]));
     }
 
+    /// Returns whether the value is one credential and nothing else.
     fn variable(&mut self, name: &str, value: &str) -> bool {
         let Some(finding) = self.detector.entry(name, value) else { return false };
-        let (inner, name) = (finding.value(value), shell_name(name));
+        let (inner, name, is_whole) = (finding.value(value), shell_name(name), finding.span.len() == value.len());
         let (name, whole) = match inner.expose() == value {
             true => (name, None),
             false => (part_name(&name, finding.role), Some((name, Secret::new(value)))),
         };
         self.found.push(Found { name, value: inner, finding, whole, file: self.path.into() });
-        true
+        is_whole
     }
 
     fn text(&mut self, text: &str) {

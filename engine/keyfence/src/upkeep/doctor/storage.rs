@@ -24,6 +24,9 @@ pub fn checks(caller: &Caller) -> [(&'static str, Finding); 5] {
         false => fail(problems.join("; "), "Mend it; `keyfence config` shows what is in effect meanwhile."),
     };
     let (key, vault) = match opened {
+        Err(Error::KeyringAbsent) if std::env::var_os("SANDBOX_RUNTIME").is_some() => {
+            (skipped("the sandbox hides it; run `keyfence doctor` on a terminal"), skipped("it needs the keyring"))
+        }
         Err(error) if is_about_key(&error) => (failure(&error), skipped("it cannot be opened without its key")),
         Err(error) => (key(places, home.as_ref()), failure(&error)),
         Ok(records) => (key(places, home.as_ref()), vault(&store, home.is_some(), records.len())),

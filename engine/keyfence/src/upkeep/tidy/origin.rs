@@ -1,6 +1,7 @@
 //! Finds the message that a value came in, and reads again whose credential it is.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use detect::marker::marker;
 use detect::{Credential, Secret, is_generic_name};
@@ -8,7 +9,7 @@ use detect::{Credential, Secret, is_generic_name};
 use super::Case;
 use crate::fence::Fence;
 use crate::host::conversation::{Message, messages};
-use crate::host::disk::{Disk, Kind};
+use crate::host::disk::{Disk, Kind, Trace};
 
 /// How much of the messages before and after may say whose it is.
 const NEIGHBOUR: usize = 300;
@@ -49,7 +50,7 @@ pub fn of_all(fence: &Fence, cases: &[Case]) -> Vec<Origin> {
             let is_conversation = trace.kind == Kind::Transcript;
             let after = all.peek().filter(|_| is_conversation).map_or("", |next| &next.text);
             for (case, best) in cases.iter().zip(&mut origins).filter(|_| message.is_users) {
-                let origin = restored(case, &message).map(|text| read(fence, case, [&before, &text, after]));
+                let origin = restored(case, trace, &message).map(|text| read(fence, case, [&before, &text, after]));
                 *best = origin.filter(|origin| origin.rank() >= best.rank()).unwrap_or_else(|| std::mem::take(best));
             }
             before = if is_conversation { message.text } else { String::new() };
@@ -60,10 +61,11 @@ pub fn of_all(fence: &Fence, cases: &[Case]) -> Vec<Origin> {
 }
 
 /// The message as it was typed, if the value came in it. A marker means this value only in its own project.
-fn restored(case: &Case, message: &Message) -> Option<String> {
-    let is_here = message.folder.as_ref().is_some_and(|folder| folder.starts_with(&case.project));
+fn restored(case: &Case, trace: &Trace, message: &Message) -> Option<String> {
+    let is_within = |folder: &PathBuf| folder.starts_with(&case.project);
+    let is_here = || message.folder.as_ref().map_or_else(|| trace.is_filed_under(&case.project), is_within);
     let (value, marker) = (case.value.expose(), marker(&case.name));
-    let is_masked = is_here && message.text.contains(&marker);
+    let is_masked = message.text.contains(&marker) && is_here();
     (is_masked || message.text.contains(value)).then(|| message.text.replace(&marker, value))
 }
 
@@ -82,6 +84,14 @@ fn read(fence: &Fence, case: &Case, [before, text, after]: [&str; 3]) -> Origin 
     }
     if is_named(&own) {
         return Origin::Named(own);
+    }
+    // The user's own `PASSWORD=` was taken, and so was numbered. The rest of the message may say more than it does.
+    let typed = field_of(&own, &case.value).filter(|field| field.named_by_user).map(|field| format!("{}=", field.name));
+    if let Some(typed) = typed
+        && let Some(plain) =
+            credential(&text.replace(&typed, &typed.to_lowercase().replace('=', ": "))).filter(is_named)
+    {
+        return Origin::Named(plain);
     }
     let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEIGHBOUR))..];
     let after = &after[..after.floor_char_boundary(NEIGHBOUR)];

@@ -9,6 +9,9 @@ use vault::{EnvFile, Names, Record, TextFile, git};
 use crate::fence::sources::is_env_file;
 use crate::sweep;
 
+/// A session can run in a folder as wide as the home folder.
+const MOST_UNTRACKED: usize = 20_000;
+
 pub struct Usage {
     /// Each name in the project's env files and records, with its value.
     values: Vec<(String, Secret)>,
@@ -29,7 +32,10 @@ impl Usage {
         let asked: BTreeSet<_> = values.iter().map(|(name, _)| name).filter(|name| is_asked(name)).collect();
         let tracked = git::root(project).map(git::tracked).unwrap_or_default();
         // A file that is not tracked yet may be tomorrow.
-        let others = sweep::walk::files(project).flatten().chain(env_files.iter().map(|path| (*path).clone()));
+        let others = sweep::walk::files(project)
+            .take(MOST_UNTRACKED)
+            .flatten()
+            .chain(env_files.iter().map(|path| (*path).clone()));
         let mut users = HashMap::new();
         for path in BTreeSet::from_iter(tracked.into_iter().chain(others)) {
             let Ok(file) = TextFile::read(&path) else { continue };

@@ -206,3 +206,13 @@ fn nothing_is_scrubbed_if_the_value_cannot_be_kept() {
     assert_eq!(world.keyfence(&["audit-transcripts", "--scrub", "--apply"]).code, Some(3));
     assert!(world.read(file).contains(&token));
 }
+
+#[test]
+fn the_ids_that_tie_a_session_together_are_never_scrubbed() {
+    let (world, id) = (world(), fake("uuid"));
+    let mut rows = [printed(&format!("api_token: {id}")), said("thanks")];
+    (rows[0]["uuid"], rows[1]["parentUuid"]) = (json!(id), json!(id));
+    let file = transcript(&world, "one", &rows);
+    assert_eq!(scrub(&world, 2)[0]["count"], 1);
+    assert_eq!(world.read(file).matches(&id).count(), 2);
+}

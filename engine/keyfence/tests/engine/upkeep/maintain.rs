@@ -83,7 +83,8 @@ fn it_tidies_and_discovers_in_a_project_that_it_is_not_run_from() {
     let blog = world.with_project("blog");
     blog.write(".env", format!("PASSWORD={password}\n"));
     transcript(&blog, "one", &[said(&format!("the grafana password is {password}"))]);
-    let rows = maintain(&world, &["--apply"]);
+    let rows = maintain(&world, &[]);
+    assert_eq!(maintain(&world, &["--apply"]), rows);
     assert_eq!(rows, ["rename PASSWORD", "add grafana/blog", "rotate grafana/blog"]);
     assert_eq!(blog.read(".env"), format!("GRAFANA_PASSWORD={password}\n"));
     assert_eq!(maintain(&world, &["--apply"]), rows[2..]);

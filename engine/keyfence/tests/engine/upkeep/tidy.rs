@@ -87,3 +87,11 @@ fn a_provisional_record_is_named_from_the_question_before_it_and_its_old_name_st
     let record = &records(&world)[0];
     assert!(record.alias.starts_with("grafana/") && marker.contains(&record.fields[0].names[1].name));
 }
+
+#[test]
+fn a_name_that_was_numbered_is_not_the_one_that_the_user_chose() {
+    let (world, password) = (world(), fake("pw_alnum"));
+    transcript(&world, "one", &[said(&format!("for grafana, PASSWORD={password}"))]);
+    world.write(".env", format!("PASSWORD_2={password}\n"));
+    assert_eq!(tidy(&world, &[])[0]["new_name"], "GRAFANA_PASSWORD");
+}
