@@ -64,7 +64,8 @@ impl Setup {
 
 /// One of the client's JSON files. One that is missing or blank is an empty object.
 pub fn read_json(path: &Path) -> Result<Value> {
-    parse_json(&TextFile::read_or_new(path)?)
+    // The sandbox mounts /dev/null where a settings file is missing, so that none can be made.
+    if path.is_file() { parse_json(&TextFile::read(path)?) } else { Ok(json!({})) }
 }
 
 /// The client takes no comments and no trailing commas, so neither does this.
