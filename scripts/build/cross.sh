@@ -21,22 +21,31 @@ install_zig() {
     ziglang==0.15.2 cargo-zigbuild==0.24.0
 }
 
-# Stands in for the macOS SDK: a text stub of the framework $1, exporting what the crate $2 declares.
-write_framework_stub() {
+# The functions and statics that the crate $1 declares in its folder $2.
+declared_symbols() {
   manifest=$(cargo metadata --locked --format-version 1 --filter-platform "$triple" |
-    grep -o "\"manifest_path\":\"[^\"]*/$2-[0-9][^\"]*" | cut -d '"' -f 4)
-  symbols=$(sed -nE 's/^ *pub (fn|static mut|static) ([A-Za-z0-9_]+).*/_\2,/p' "${manifest%/*}"/src/*.rs | LC_ALL=C sort -u)
-  mkdir -p "$frameworks/$1.framework"
-  cat >"$frameworks/$1.framework/$1.tbd" <<STUB
+    grep -o "\"manifest_path\":\"[^\"]*/$1-[0-9][^\"]*" | cut -d '"' -f 4)
+  sed -nE 's/^ *pub (fn|static mut|static) ([A-Za-z0-9_]+).*/_\2,/p' "${manifest%/*}/$2"/*.rs | LC_ALL=C sort -u
+}
+
+# Stands in for the macOS SDK: the text stub $1 of the library $2, exporting the symbols $3.
+write_stub() {
+  mkdir -p "${1%/*}"
+  cat >"$1" <<STUB
 --- !tapi-tbd
 tbd-version: 4
 targets: [ x86_64-macos, arm64-macos ]
-install-name: /System/Library/Frameworks/$1.framework/Versions/A/$1
+install-name: $2
 exports:
   - targets: [ x86_64-macos, arm64-macos ]
-    symbols: [ $(printf %s "${symbols%,}" | tr '\n' ' ') ]
+    symbols: [ $(printf %s "${3%,}" | tr '\n' ' ') ]
 ...
 STUB
+}
+
+# The framework $1, in its version $2, exporting the symbols $3.
+write_framework_stub() {
+  write_stub "$frameworks/$1.framework/$1.tbd" "/System/Library/Frameworks/$1.framework/Versions/$2/$1" "$3"
 }
 
 # Builds $target, and sets triple to Rust's name for it.
@@ -59,9 +68,12 @@ cross_build() {
     need_tool zig-0.15.2 install_zig
     PATH=$tool/bin:$tool/ziglang:$PATH
     frameworks=$builds/frameworks
-    write_framework_stub Security security-framework-sys
-    write_framework_stub CoreFoundation core-foundation-sys
-    add_flags "-Lframework=$frameworks"
+    write_framework_stub Security A "$(declared_symbols security-framework-sys src)"
+    write_framework_stub CoreFoundation A "$(declared_symbols core-foundation-sys src)"
+    # objc2 names Foundation, and calls nothing in it.
+    write_framework_stub Foundation C ''
+    write_stub "$frameworks/libobjc.tbd" /usr/lib/libobjc.A.dylib "$(declared_symbols objc2 src/ffi)"
+    add_flags "-Lframework=$frameworks" "-Lnative=$frameworks"
     build_release zigbuild
     ;;
   x86_64-pc-windows)
