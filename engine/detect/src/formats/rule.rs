@@ -133,7 +133,7 @@ pub fn service(name_or_host: &str) -> Option<Service<'static>> {
         // The longest pattern is the most exact: `generativelanguage.googleapis.com` before `*.googleapis.com`.
         let fits = |host: &&str| host.strip_prefix('*').map_or(*host == wanted, |tail| wanted.ends_with(tail));
         let fitting = services.filter_map(|service| Some((service.hosts().filter(fits).map(str::len).max()?, service)));
-        fitting.rev().max_by_key(|(len, _)| *len).map(|(_, service)| service)
+        fitting.rev().max_by_key(|(len, service)| (*len, wanted.contains(service.name()))).map(|(_, service)| service)
     } else {
         // A message asks about each of its words, so lengths are compared first.
         let by_name =

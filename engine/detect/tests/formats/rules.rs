@@ -120,6 +120,7 @@ fn a_service_is_known_by_any_of_its_names_and_by_its_most_exact_host() {
     let name = |wanted| detect::service(wanted).map(|service| service.name());
     assert_eq!(["Stripe", "jira", "api.stripe.com"].map(name), ["stripe", "atlassian", "stripe"].map(Some));
     assert_eq!(["generativelanguage.googleapis.com", "maps.googleapis.com"].map(name), ["gemini", "google"].map(Some));
+    assert_eq!(["bitbucket.org", "www.google.com"].map(name), ["bitbucket", "google"].map(Some));
     assert_eq!(["generic", "notstripe.com"].map(name), [None; 2]);
 }
 
