@@ -21,7 +21,7 @@ pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
             && word.label.is_none()
             && (word.shape.is_opaque() || word.shape.is_made_up())
             && (word.is_quoted || !is_code || !word.text.contains(['(', '"', '$']))
-            && !["</", ")("].iter().any(|sign| word.text.contains(sign))
+            && !["</", ")(", ";\\n"].iter().any(|sign| word.text.contains(sign))
     };
     let words = tokens::split(text, stretch);
     let suspects = words.iter().enumerate().filter(|(_, word)| may_be_value(word)).map(|(at, word)| {
