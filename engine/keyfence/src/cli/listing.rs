@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use comfy_table::{Table, presets};
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct Listing {
@@ -31,10 +31,20 @@ impl Listing {
 }
 
 pub fn table<const COLUMNS: usize>(header: [&str; COLUMNS], rows: impl Iterator<Item = [String; COLUMNS]>) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows.map(|row| row.map(|cell| printable(&cell))));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    table.trim_fmt()
+    let clean = |cell: String| if cell.contains(char::is_control) { printable(&cell) } else { cell };
+    let rows: Vec<_> = [header.map(String::from)].into_iter().chain(rows.map(|row| row.map(clean))).collect();
+    let widths: [usize; COLUMNS] = std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    let mut text = String::new();
+    for row in &rows {
+        for (cell, width) in row.iter().zip(widths) {
+            text += cell;
+            text.extend(std::iter::repeat_n(' ', width + 2 - cell.width()));
+        }
+        text.truncate(text.trim_end_matches(' ').len());
+        text.push('\n');
+    }
+    text.pop();
+    text
 }
 
 /// "1 file" or "2 files".

@@ -13,12 +13,14 @@ use base64::engine::general_purpose::STANDARD;
 use detect::Secret;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use vault::Writer;
 
 use super::Item;
 use crate::broker::environment::{self, BITWARDEN_SESSION, Pinned};
 use crate::broker::program::Resolved;
 
 const PATIENCE: Duration = Duration::from_secs(60);
+pub const MALICIOUS: &str = "`bw` is version 2026.4.0 from npm, which was malicious";
 const PASSWORD_VARIABLE: &str = "KEYFENCE_BITWARDEN_PASSWORD";
 pub const LOCKED: &str = "Bitwarden is locked. The user can run `keyfence bitwarden unlock`";
 
@@ -45,6 +47,7 @@ impl Client {
     /// The one on this terminal's PATH.
     pub fn find() -> Result<Self> {
         let found = Resolved::of("bw".as_ref()).context("Bitwarden's `bw` is not on PATH. Install its CLI")?;
+        ensure!(!is_malicious(&found), "{MALICIOUS}. `keyfence doctor` says what to do");
         Ok(Self { program: found.called, pinned: environment::pin(), session: None })
     }
 
@@ -119,6 +122,14 @@ impl Client {
             None => anyhow!("`bw {}` failed. `bw status` and `bw sync` on a terminal may tell why", arguments[0]),
         })
     }
+}
+
+/// The version is read from npm's manifest, since asking the program would run it.
+pub fn is_malicious(bw: &Resolved) -> bool {
+    let beside_shim = bw.called.with_file_name("node_modules/@bitwarden/cli");
+    let folders = bw.path.ancestors().skip(1).take(2).chain([beside_shim.as_path()]);
+    let mut manifests = folders.map(|folder| Writer::read_json::<Value>(&folder.join("package.json")));
+    manifests.any(|manifest| manifest["name"] == "@bitwarden/cli" && manifest["version"] == "2026.4.0")
 }
 
 fn output_of(mut command: Command, input: &str) -> Result<Output> {

@@ -10,7 +10,7 @@ pub mod session;
 use anyhow::{Result, ensure};
 use vault::Record;
 
-pub use client::Client;
+pub use client::{Client, MALICIOUS, is_malicious};
 pub use item::Item;
 
 use super::{alias, fields};

@@ -9,6 +9,7 @@ use vault::{Access, Writer};
 use super::Editor;
 use crate::broker::{backup, environment};
 use crate::cli::keyboard::{End, Keyboard};
+use crate::cli::listing::{counted, printable};
 
 const SHORTEST_PASSPHRASE: usize = 8;
 const LARGEST_FILE: u64 = 256 << 20;
@@ -38,7 +39,7 @@ pub fn export(File { file }: &File) -> Result<()> {
     let bytes = backup::seal(&records, &passphrase)?;
     Writer::of_user_files(&editor.fence.places)?.replace(&file, Access::OwnerOnly, &bytes)?;
     editor.log(&[]);
-    println!("Wrote {} to {}. Only the passphrase opens it.", counted(records.len()), file.display());
+    println!("Wrote {} to {}. Only the passphrase opens it.", counted(records.len(), "record"), file.display());
     Ok(())
 }
 
@@ -59,11 +60,7 @@ pub fn import(File { file }: &File) -> Result<()> {
         record.policy.pinned.clone_from(&pinned);
     }
     let added = editor.change(&[], |records| Ok(backup::merge(records, restored)))?;
-    println!("Added {}; {} there already.", counted(added.len()), total - added.len());
-    added.iter().for_each(|alias| println!("  {}", crate::cli::listing::printable(alias)));
+    println!("Added {}; {} there already.", counted(added.len(), "record"), total - added.len());
+    added.iter().for_each(|alias| println!("  {}", printable(alias)));
     Ok(())
-}
-
-fn counted(records: usize) -> String {
-    format!("{records} record{}", if records == 1 { "" } else { "s" })
 }

@@ -10,6 +10,8 @@ use std::thread;
 
 use serde::Serialize;
 
+use crate::broker::bitwarden;
+use crate::broker::program::Resolved;
 use crate::fence::Caller;
 use crate::host::setup::Setup;
 
@@ -68,8 +70,17 @@ pub fn examine(caller: &Caller) -> Vec<Check> {
             ("sandbox", client::sandbox(&setup)),
         ];
         findings.extend(storage::checks(caller));
+        findings.extend(bitwarden().map(|finding| ("bitwarden", finding)));
         findings.extend(rehearsal.join().unwrap_or_else(|_| vec![("self-test", fail("it broke off", REINSTALL))]));
         findings.into_iter().map(|(layer, Finding(status, detail, fix))| Check { layer, status, detail, fix }).collect()
+    })
+}
+
+fn bitwarden() -> Option<Finding> {
+    let bw = Resolved::of("bw".as_ref())?;
+    Some(match bitwarden::is_malicious(&bw) {
+        true => fail(bitwarden::MALICIOUS, "Replace it, and rotate this machine's credentials."),
+        false => ok("its CLI is not the release that is known to be malicious"),
     })
 }
 

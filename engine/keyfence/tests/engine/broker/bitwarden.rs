@@ -161,3 +161,14 @@ fn the_real_cli_is_understood_to_be_logged_out() {
     assert_eq!(world.keyfence(&["bitwarden", "status"]).ok(), "unauthenticated\n");
     assert_fails(&typed(&world, &["bitwarden", "unlock"], &[]), "bw login");
 }
+
+#[test]
+fn the_malicious_release_is_never_run() {
+    let account = Account::new();
+    let world = &account.world;
+    world.write("package.json", json!({"name": "@bitwarden/cli", "version": "2026.4.0"}).to_string());
+    assert_fails(&typed(world, &["bitwarden", "unlock"], &[]), "malicious");
+    let checks = world.keyfence(&["doctor", "--json"]).json();
+    assert!(checks.as_array().unwrap().iter().any(|check| check["layer"] == "bitwarden" && check["status"] == "fail"));
+    assert!(!world.path("bin/bitwarden/calls").exists());
+}
