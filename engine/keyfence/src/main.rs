@@ -7,6 +7,8 @@ mod fence;
 mod guard;
 mod host;
 mod https;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod rules;
 mod streaming;
 mod sweep;

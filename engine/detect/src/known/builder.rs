@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::forms::spellings;
 use super::index::{MAGIC, WRAPPED_LENGTH};
-use super::{Domain, Form, Id, Index, Key, LONG, MIN_LENGTH, SHORT, Slot, filter_place};
+use super::{Domain, Form, Id, Index, Key, LONG, MIN_LENGTH, Sampling, Slot, filter_place};
 use crate::Secret;
 
 /// What the caller keeps beside a value.
@@ -41,8 +41,11 @@ impl<'k> Builder<'k> {
         }
         for spelling in spellings(value.expose()) {
             let bytes = spelling.text.as_bytes();
-            let (sampling, slots) =
-                if bytes.len() >= LONG.reach() { (LONG, &mut self.long) } else { (SHORT, &mut self.short) };
+            let (sampling, slots) = if bytes.len() >= LONG.reach() {
+                (LONG, &mut self.long)
+            } else {
+                (Sampling::short(bytes.len()), &mut self.short)
+            };
             // A line break may cut the last windows, so a form that can be wrapped has a second set before them.
             for set in 0..if bytes.len() >= WRAPPED_LENGTH { 2 } else { 1 } {
                 let nearest = set * sampling.reach() + sampling.window;
@@ -85,8 +88,10 @@ impl<'k> Builder<'k> {
             *end += note.data.len() as u64;
             Some(*end)
         });
+        let shortest = self.forms.iter().map(|form| form.length).min().unwrap_or_default();
         let sections = [
             header.to_vec(),
+            words([shortest as u64]),
             words(filter(&self.long)),
             words(sorted(self.long)),
             words(filter(&self.short)),

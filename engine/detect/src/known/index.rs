@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Domain, Form, Id, Key, LONG, SHORT, Sampling, Slot, filter_place};
+use super::{Domain, Form, Id, Key, LONG, Sampling, Slot, filter_place};
 use crate::Secret;
 
 /// The last byte is the layout's version. An index is a cache: one of another version is rebuilt.
-pub(super) const MAGIC: &[u8] = b"keyfence index 1";
+pub(super) const MAGIC: &[u8] = b"keyfence index 2";
 
 /// Forms of this length are also found when a program wraps them over lines, as `base64` and `xxd -p` do.
 pub(super) const WRAPPED_LENGTH: usize = 2 * LONG.reach();
@@ -45,6 +45,8 @@ impl Table<'_> {
 pub struct Index<'a> {
     key: &'a Key,
     header: &'a [u8],
+    /// The length of the shortest form.
+    shortest: usize,
     pub(super) long: Table<'a>,
     pub(super) short: Table<'a>,
     forms: &'a [Pair],
@@ -57,7 +59,7 @@ pub struct Index<'a> {
 impl<'a> Index<'a> {
     /// `None` if the bytes are not a whole index.
     pub fn parse(key: &'a Key, bytes: &'a [u8]) -> Option<Self> {
-        const SECTIONS: usize = 10;
+        const SECTIONS: usize = 11;
         let (lengths, mut rest) = bytes.strip_prefix(MAGIC)?.split_at_checked(SECTIONS * 8)?;
         let mut lengths = lengths.as_chunks().0.iter();
         let mut next = || rest.split_off(..usize::try_from(u64::from_le_bytes(*lengths.next()?)).ok()?);
@@ -66,6 +68,7 @@ impl<'a> Index<'a> {
         Some(Self {
             key,
             header: next()?,
+            shortest: u64::from_le_bytes(*next()?.first_chunk()?) as usize,
             long: Table { filter: words(next()?), slots: words(next()?) },
             short: Table { filter: words(next()?), slots: words(next()?) },
             forms: pairs(next()?),
@@ -101,7 +104,7 @@ impl<'a> Index<'a> {
     pub fn find(&self, text: &str) -> Vec<Hit> {
         let mut hits = Vec::new();
         self.sample(&self.long, LONG, text.as_bytes(), &mut hits);
-        self.sample(&self.short, SHORT, text.as_bytes(), &mut hits);
+        self.sample(&self.short, Sampling::short(self.shortest), text.as_bytes(), &mut hits);
         hits.sort_unstable_by_key(|hit| (hit.span.start, Reverse(hit.span.end)));
         let mut covered = 0;
         hits.retain_mut(|hit| {
@@ -120,7 +123,7 @@ impl<'a> Index<'a> {
         self.forms.iter().map(|pair| Form::unpack(pair.map(u64::from_le_bytes)))
     }
 
-    /// Inlined so that the window and the stride are constants in the loop.
+    /// Inlined so that the window is a constant in the loop.
     #[inline(always)]
     fn sample(&self, table: &Table, sampling: Sampling, text: &[u8], hits: &mut Vec<Hit>) {
         if table.filter.is_empty() {

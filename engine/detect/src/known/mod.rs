@@ -28,9 +28,15 @@ struct Sampling {
 }
 
 const LONG: Sampling = Sampling { window: 8, stride: 8 };
-const SHORT: Sampling = Sampling { window: 4, stride: 3 };
+/// The forms that are too short for [`LONG`] are sampled as seldom as the shortest of them allows.
+const SHORT_WINDOW: usize = 4;
 
 impl Sampling {
+    /// The sparsest sampling that finds a short form of this length.
+    fn short(length: usize) -> Self {
+        Self { window: SHORT_WINDOW, stride: length.max(MIN_LENGTH) + 1 - SHORT_WINDOW }
+    }
+
     /// The length of text that is sure to hold a sampled window.
     const fn reach(self) -> usize {
         self.window + self.stride - 1

@@ -35,6 +35,16 @@ fn a_value_of_any_length_is_found_at_any_offset() {
 }
 
 #[test]
+fn values_of_mixed_lengths_are_all_found() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    for _ in 0..200 {
+        let values = [(); 3].map(|()| rng.usize(MIN_LENGTH..20)).map(|length| random(&mut rng, length));
+        let values = values.each_ref().map(String::as_str);
+        assert_eq!(found(&values, &values.map(|value| " ".repeat(rng.usize(1..12)) + value).concat()), values);
+    }
+}
+
+#[test]
 fn base64_is_found_at_any_alignment_and_across_wrapped_lines() {
     let mut rng = fastrand::Rng::with_seed(2);
     let value = random(&mut rng, 107);

@@ -17,18 +17,30 @@ use crate::fence::{Caller, Fence};
 const DEADLINE: Duration = Duration::from_secs(40);
 
 pub fn run() -> ! {
-    // Reserving costs nothing until it is filled, and saves copying a large event as it arrives.
-    let mut input = Vec::with_capacity(4 << 20);
-    let read = io::stdin().take(event::LIMIT as u64 + 1).read_to_end(&mut input);
+    let mut input = Vec::new();
+    let read = read_event(&mut input);
     let input: &[u8] = input.leak();
     _ = thread::Builder::new().spawn(|| {
         thread::sleep(DEADLINE);
         finish(refusal(input, "the check took too long"));
     });
-    finish(match contained(|| read.map_err(Into::into).and_then(|_| answer(event::parse(input)?))) {
+    finish(match contained(|| read.and_then(|()| answer(event::parse(input)?))) {
         Ok(answer) => Some(answer),
         Err(error) => refusal(input, &format!("{error:#}")),
     })
+}
+
+/// Reads one byte past the limit at most.
+fn read_event(input: &mut Vec<u8>) -> Result<()> {
+    const ORDINARY: usize = 200 << 10;
+    // Room that is not filled costs nothing, and saves copying the event as it grows.
+    for room in [ORDINARY, event::LIMIT + 1 - ORDINARY] {
+        input.reserve_exact(room);
+        if io::stdin().take(room as u64).read_to_end(input)? < room {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Whoever has stdout first ends the process, so there is one reply.
