@@ -56,7 +56,8 @@ pub fn compile(pattern: &str, syntax: Syntax, ignores_case: bool) -> Option<Rege
         }
     }
     let pattern = match syntax {
-        Syntax::Extended => pattern.to_owned(),
+        // The regex crate has no look-ahead, and the one that is usual here shows no more than the sign.
+        Syntax::Extended => pattern.replace("(?==)", "="),
         Syntax::Basic => extended,
         Syntax::Fixed => regex::escape(pattern),
     };
@@ -83,12 +84,25 @@ impl Search<'_> {
             .filter(|all| !all.is_empty() && !self.patterns.iter().any(|pattern| pattern.contains("$(…")))
     }
 
-    /// It plainly looks for something other than a secret, as `NODE_ENV` does.
-    fn looks_harmless(&self) -> bool {
-        let mut choices = self.patterns.iter().flat_map(|pattern| pattern.split('|'));
-        choices.all(|choice| {
-            choice.chars().filter(char::is_ascii_alphabetic).count() >= 2 && !SENSITIVE_SEARCHES.fit(choice)
-        })
+    fn choices(&self) -> impl Iterator<Item = &str> {
+        self.patterns.iter().flat_map(|pattern| pattern.split('|'))
+    }
+
+    fn is_sensitive(&self) -> bool {
+        self.choices().any(|choice| SENSITIVE_SEARCHES.fit(choice))
+    }
+
+    /// It looks for words, as `NODE_ENV` does, and not for any line.
+    fn is_specific(&self) -> bool {
+        self.choices().all(|choice| choice.chars().filter(char::is_ascii_alphabetic).count() >= 2)
+    }
+
+    /// The lines of `text` that it prints.
+    pub fn lines_of(&self, text: &str) -> String {
+        let regexes = self.regexes().unwrap_or_default();
+        let is_printed =
+            |line: &&str| regexes.iter().any(|regex| regex.is_match(line.as_bytes())) != self.prints_others;
+        text.split_inclusive('\n').filter(is_printed).collect()
     }
 }
 
@@ -152,10 +166,10 @@ impl Guard<'_> {
         let lines = known.clone().unwrap_or_else(|| vec![SAMPLE.to_owned()]);
         if !lines.iter().any(|line| ends(line).is_some()) {
             // Nothing matches in what can be seen from here, so the pattern must say what it is after.
-            let is_exact = known.is_some()
-                || matches!(mark.origin, Origin::Environment { .. })
+            let is_read = known.is_some() && !matches!(mark.origin, Origin::Environment { .. });
+            let names_line = matches!(mark.origin, Origin::Environment { .. })
                 || search.patterns.iter().all(|pattern| pattern.ends_with('='));
-            return (is_exact && search.looks_harmless()).then(Vec::new);
+            return (!search.is_sensitive() && (is_read || (names_line && search.is_specific()))).then(Vec::new);
         }
         let left = self.narrowed(mark, lines.iter().filter(|line| shows_value(line)));
         let is_sure = known.is_some() || (search.only_matches && !shows_value(SAMPLE));

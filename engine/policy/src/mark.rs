@@ -43,6 +43,8 @@ pub enum Origin {
     },
     /// What an earlier call copied.
     Copy(Rc<str>),
+    /// A secret after encryption, which may be shown and stored.
+    Sealed(Rc<str>),
     /// An ordinary file. Its content is looked at only if it is about to leave.
     File(Rc<Path>),
     Download,
@@ -60,7 +62,10 @@ impl From<Origin> for Mark {
 
 impl Mark {
     pub fn is_secret(&self) -> bool {
-        !matches!(self.origin, Origin::File(_) | Origin::Download | Origin::Unset(_) | Origin::AllOf(_))
+        !matches!(
+            self.origin,
+            Origin::Sealed(_) | Origin::File(_) | Origin::Download | Origin::Unset(_) | Origin::AllOf(_)
+        )
     }
 
     /// What it is, for a message.
@@ -74,6 +79,7 @@ impl Mark {
             Origin::Token { command, .. } => format!("the secret that `{command}` prints"),
             Origin::Copy(of) => format!("a copy of {of}"),
             Origin::File(path) | Origin::AllOf(path) => path.display().to_string(),
+            Origin::Sealed(of) => format!("an encrypted copy of {of}"),
             Origin::Download => "a download".to_owned(),
         }
     }

@@ -26,6 +26,8 @@ pub enum Does {
     Post,
     /// Puts secrets in a store that is meant for them, or signs in with them.
     Keep,
+    /// Encrypts its input.
+    Seal,
     /// Prints a secret.
     Token,
     /// Prints the environment, or the variables that it is given.

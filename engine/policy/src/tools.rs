@@ -9,7 +9,7 @@ use crate::exits::Guard;
 use crate::lines::Search;
 use crate::mark::{Data, Origin};
 use crate::vocabulary::LOCAL_TOOLS;
-use crate::{Approval, Change, FileKind, FileWrite, Target, Variable, Verdict, paths, stores};
+use crate::{Approval, Change, FileKind, FileWrite, Place, Target, Variable, Verdict, paths, stores};
 
 impl Guard<'_> {
     fn absolute(&self, path: &Path) -> PathBuf {
@@ -21,7 +21,15 @@ impl Guard<'_> {
     }
 
     pub(crate) fn read_tool(&mut self, path: &Path) {
-        let content = self.read(&self.absolute(path));
+        let path = self.absolute(path);
+        let mut content = self.read(&path);
+        // A secret that stands plainly in a file is masked there, and the rest of the file is needed to edit it.
+        let is_masked = |name: &str| {
+            self.world
+                .read(&path)
+                .is_some_and(|text| self.world.secrets_in(&text).iter().any(|secret| secret.name == name))
+        };
+        content.marks.retain(|mark| !matches!(&mark.origin, Origin::Copy(of) if is_masked(of)));
         self.show(&content);
     }
 
@@ -47,6 +55,11 @@ impl Guard<'_> {
         self.guard_settings(&path, added, replaced);
         self.guard_change(&path, Change::Edit);
         self.store(&path, &Data::exact(added), false);
+        let place = Place::File(path.clone());
+        let is_whole = || self.world.read(&path).is_none_or(|before| before == replaced);
+        if self.world.copy_in(&place).is_some() && is_whole() && self.typed(added).is_empty() {
+            self.forget_copy(place);
+        }
         let change = if replaced.is_empty() { Change::Replace } else { Change::Edit };
         self.judgement.writes.push(FileWrite {
             path,

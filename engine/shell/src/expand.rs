@@ -56,14 +56,13 @@ impl<M: Clone + PartialEq> Value<M> {
     }
 
     pub fn mark(&mut self, marks: &[M]) {
-        /// More would make merging quadratic, so the oldest give way.
-        const MOST_MARKS: usize = 256;
+        /// Looking further back for a twin would make merging quadratic.
+        const RECENT: usize = 32;
         for mark in marks {
-            if !self.marks.contains(mark) {
+            if !self.marks.iter().rev().take(RECENT).any(|had| had == mark) {
                 self.marks.push(mark.clone());
             }
         }
-        self.marks.drain(..self.marks.len().saturating_sub(MOST_MARKS));
     }
 }
 
@@ -225,6 +224,11 @@ impl<'a, S: Scope> Fields<'a, S> {
             Edit::Other(word) => {
                 value.mark(&single(word, self.scope).marks);
                 Value::unknown(value.marks)
+            }
+            // What is not known may be empty.
+            Edit::Default { word, .. } if !value.exact => {
+                value.mark(&single(word, self.scope).marks);
+                value
             }
             Edit::None | Edit::Required | Edit::Default { .. } | Edit::Alternative { .. } => value,
         }

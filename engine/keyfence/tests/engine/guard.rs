@@ -29,6 +29,7 @@ const FILES: &[(&str, &str)] = &[
         "[default]\naws_access_key_id = {{aws_key_id#9}}\naws_secret_access_key = {{aws_secret#9}}\n",
     ),
     ("../.claude/settings.json", "{\"enabledPlugins\": {\"keyfence@keyfence\": true}}\n"),
+    ("../.docker/config.json", "{\"auths\": {\"registry.test\": {\"auth\": \"{{dockerhub#9|base64}}\"}}}"),
     ("../.netrc", "machine api.example.com login dev password {{pw_alnum#8}}\n"),
     ("../.npmrc", "//registry.npmjs.org/:_authToken={{npm#9}}\n"),
     ("../.ssh/id_rsa", "{{pem_rsa#9}}\n"),
@@ -300,4 +301,30 @@ fn an_edit_that_switches_keyfence_off_is_asked_about() {
     let edit =
         json!({ "file_path": world.home.join(".claude/settings.json"), "old_string": "true", "new_string": "false" });
     assert!(world.before_tool("Edit", edit).reason().contains("own-settings"));
+}
+
+#[test]
+fn the_examples_in_the_manual_get_the_rule_that_it_names() {
+    let world = shop();
+    let manual = fs::read_to_string(format!("{}/docs/guard.md", crate::REPOSITORY)).unwrap();
+    let command = |cell: &str| Some(cell.strip_prefix('`')?.strip_suffix('`')?.to_owned());
+    let rows = manual
+        .lines()
+        .filter_map(|line| <[&str; 3]>::try_from(line.trim_matches(['|', ' ']).split(" | ").collect::<Vec<_>>()).ok());
+    let mut checked = 0;
+    for [rule, stopped, passes] in rows {
+        if let Some(stopped) = command(stopped) {
+            let answer = world.judge(&stopped);
+            assert!(
+                answer.reason().starts_with(&format!("[keyfence] {}:", rule.trim_matches('`'))),
+                "{stopped}: {}",
+                answer.reason()
+            );
+            checked += 1;
+        }
+        command(passes)
+            .into_iter()
+            .for_each(|passes| assert_eq!(decision(&world, &passes), Decision::Pass, "{passes}"));
+    }
+    assert!(checked > 20);
 }

@@ -35,7 +35,8 @@ impl Guard<'_> {
             }
             self.written.insert(path.clone(), content);
         }
-        if change == Change::Append && (path.ends_with(".gitignore") || path.ends_with("info/exclude")) {
+        if path.ends_with(".gitignore") || path.ends_with("info/exclude") {
+            self.ignores_less |= change != Change::Append;
             self.newly_ignored.extend(data.text.lines().map(|line| line.trim().trim_matches('/').to_owned()));
         }
         self.judgement.writes.push(write);
@@ -64,12 +65,18 @@ impl Guard<'_> {
         content
     }
 
+    /// Whether this action has told git to ignore `file`, a path from the top of the tree.
+    pub fn is_newly_ignored(&self, file: &str) -> bool {
+        let fits = |ignored: &String| {
+            pattern::matches(ignored, file) || file.split('/').any(|name| pattern::matches(ignored, name))
+        };
+        self.newly_ignored.iter().any(fits)
+    }
+
     fn place(&mut self, mark: &Mark, path: &Path) {
         let (name, shown) = (paths::file_name(path), self.shortened(path));
         let store = self.store_at(path);
-        let is_newly_ignored = self.newly_ignored.iter().any(|ignored| {
-            pattern::matches(ignored, &name) || shown.starts_with(&format!("{ignored}/")) || *ignored == shown
-        });
+
         let reason = |what: &str| format!("This would put {} into {shown}, {what}.", mark.describe());
         let by_reference = "Keep the value in an env file that git ignores, and have this file read it by name.";
         if shown.starts_with('$') && store.is_none() {
@@ -85,7 +92,7 @@ impl Guard<'_> {
                 reason("an example that is meant to be shared"),
                 "Leave the values empty: `sed 's/=.*/=/' .env` does that.",
             );
-        } else if !is_newly_ignored && self.world.git_status(path) == GitStatus::Taken {
+        } else if !self.is_newly_ignored(&shown) && self.world.git_status(path) == GitStatus::Taken {
             let ignore_it = format!("Have git ignore it first: `echo '{name}' >> .gitignore`.");
             self.object(
                 mark,

@@ -28,6 +28,8 @@ pub(crate) struct Guard<'a> {
     written: HashMap<PathBuf, Data>,
     /// The patterns that this action has added to ignore files so far.
     pub newly_ignored: Vec<String>,
+    /// This action has taken patterns out of an ignore file.
+    pub ignores_less: bool,
     private_paths: OnceCell<Vec<PathBuf>>,
     extra_stores: OnceCell<globset::GlobSet>,
 }
@@ -40,6 +42,7 @@ impl<'a> Guard<'a> {
             judgement: Judgement::default(),
             written: HashMap::new(),
             newly_ignored: Vec::new(),
+            ignores_less: false,
             private_paths: OnceCell::new(),
             extra_stores: OnceCell::new(),
         }
@@ -176,7 +179,12 @@ impl<'a> Guard<'a> {
                 Origin::Copy(_) => {
                     ("reveal-copy", "Hand it to the program that needs it, and do not print it.".to_owned())
                 }
-                Origin::Typed { .. } | Origin::File(_) | Origin::Download | Origin::Unset(_) | Origin::AllOf(_) => {
+                Origin::Typed { .. }
+                | Origin::File(_)
+                | Origin::Sealed(_)
+                | Origin::Download
+                | Origin::Unset(_)
+                | Origin::AllOf(_) => {
                     continue;
                 }
             };

@@ -45,7 +45,7 @@ impl Guard<'_> {
         let instead = match &mark.origin {
             Origin::Typed { name, known } if rule == "exit-network" => by_name(name, *known),
             Origin::Typed { name, .. } | Origin::Named(name) => format!("Refer to it by its name, {name}."),
-            Origin::Store { .. } | Origin::Environment { .. } | Origin::Copy(_) | Origin::Token { .. } => {
+            Origin::Sealed(_) | Origin::Store { .. } | Origin::Environment { .. } | Origin::Copy(_) | Origin::Token { .. } => {
                 "Leave it out, and send a secret that is needed by its name, as \"$NAME\". `keyfence redact` gives a masked copy."
                     .to_owned()
             }
@@ -83,6 +83,10 @@ impl Guard<'_> {
             format!("its hosts are {}", allowed.join(", "))
         };
         let reason = format!("This sends {} to {host}; {own}.", mark.describe());
+        // A yes is kept with the secret's record, and a command's output has none.
+        if !matches!(self.world.variable(secret), Variable::Secret(_)) {
+            return self.tighten(Verdict::ask("new-host", reason, "Go ahead only if that host is meant to have it."));
+        }
         let approval = Approval { secret: secret.to_owned(), target: Target::Host(host) };
         self.ask_once(approval, "new-host", reason, "A yes is kept for this secret and host.");
     }

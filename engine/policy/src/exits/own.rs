@@ -102,5 +102,8 @@ fn switches(text: &str) -> Vec<String> {
         .iter()
         .chain(["\\u00"])
         .flat_map(|switch| text.match_indices(switch).map(|(at, _)| at).collect::<Vec<_>>());
-    keys.map(|at| text[at..].chars().take_while(|c| !matches!(c, ',' | '}')).take(200).collect()).collect()
+    let entries =
+        keys.map(|at| text[at..].chars().take_while(|c| !matches!(c, ',' | '}')).take(200).collect::<String>());
+    // All but keyfence's own entries switch something off, so `false` is as good as leaving them out.
+    entries.filter(|entry| entry.starts_with("keyfence") || !entry.ends_with(":false")).collect()
 }

@@ -39,6 +39,17 @@ impl Guard<'_> {
         self.written.get(path)
     }
 
+    /// The names in a folder, with those of the files that this action has put secrets in.
+    pub fn list(&self, folder: &Path) -> Vec<String> {
+        let mut names = self.world.list(folder);
+        let made = self
+            .written
+            .iter()
+            .filter(|(path, data)| data.marks.iter().any(Mark::is_secret) && path.parent() == Some(folder));
+        names.extend(made.filter(|(path, _)| self.world.kind(path).is_none()).map(|(path, _)| paths::file_name(path)));
+        names
+    }
+
     /// This action makes `link`, which leads to `content`.
     pub fn leads_to(&mut self, link: std::path::PathBuf, content: Data) {
         self.written.insert(link, content);

@@ -31,6 +31,9 @@ impl Flow<'_, '_> {
             ("popd" | "pop-location", _) => self.go_back(),
             ("set", None) if call.words.is_empty() => return self.environment(),
             ("set", _) => self.set_options(call),
+            ("shopt", _) => {
+                self.globs_hidden |= call.args.has("-s") && call.args.operands().any(|name| name.text == "dotglob")
+            }
             ("unset", _) => call.args.operands().for_each(|name| self.set(&name.text, Vec::new())),
             ("shift", _) => {
                 let rest = self.variable("@").map(|all| all.into_iter().skip(1).collect());
@@ -218,6 +221,10 @@ impl Flow<'_, '_> {
         }
         if flags.contains('e') {
             output.text = escapes::decode(&output.text);
+        }
+        // It writes past the pipeline.
+        if call.name == "write-host" {
+            self.guard.show(&output);
         }
         output.text.extend((!flags.contains('n')).then_some('\n'));
         output

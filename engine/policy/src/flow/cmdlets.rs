@@ -112,7 +112,11 @@ impl Flow<'_, '_> {
             "-match" | "-like" => {
                 self.set("matched", call.words.to_vec());
                 self.set("matches", vec![mark::transformed(input)]);
-                call.words.first().map_or_else(|| input.clone(), |wanted| self.matching(input, &wanted.text))
+                let mut lines =
+                    call.words.first().map_or_else(|| input.clone(), |wanted| self.matching(input, &wanted.text));
+                // A single value gives only true or false.
+                lines.marks.retain(|mark| !(matches!(mark.origin, Origin::Named(_)) && input.marks.contains(mark)));
+                lines
             }
             ".name" | ".key" | ".keys" => Data { marks: lines::names_only(input).marks, ..input.clone() },
             ".first" => lines::names_only(input),

@@ -161,7 +161,7 @@ impl Flow<'_, '_> {
         };
         let (switches, operands): (Vec<_>, Vec<_>) = self.file_operands(call).into_iter().partition(is_switch);
         let recursive = call.args.any(Role::Recursive)
-            || call.name == "rimraf"
+            || matches!(call.name, "rimraf" | "[io.directory]::delete")
             || switches.iter().any(|switch| switch.text.eq_ignore_ascii_case("/s"));
         for operand in operands
             .iter()
@@ -220,7 +220,12 @@ impl Flow<'_, '_> {
             match self.environment_item(&target.text) {
                 Some(name) => self.keep(name, vec![content.clone()]),
                 None => {
-                    output.append(&self.write(target, if appends { Change::Append } else { Change::Replace }, &content))
+                    let change = self.rewriting(
+                        &self.path(&target.text),
+                        if appends { Change::Append } else { Change::Replace },
+                        &content,
+                    );
+                    output.append(&self.write(target, change, &content));
                 }
             }
         }
@@ -293,6 +298,9 @@ impl Flow<'_, '_> {
     /// Prints the paths that it is given, as `ls` does.
     pub(super) fn list_files(&mut self, call: &Call) -> Data {
         let mut listed = Data::joined(call.args.operands(), "\n");
+        if call.args.has("-a -A") && listed.text.is_empty() {
+            listed.text = self.guard.world.list(&self.frame.folder).join("\n");
+        }
         listed.exact &= !listed.text.is_empty();
         if listed.text.is_empty() { Data::unknown(Vec::new()) } else { listed }
     }

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use shell::pattern;
-
 use super::Flow;
 use super::invoke::Call;
 use crate::mark::{Data, Mark};
@@ -25,6 +23,19 @@ impl Flow<'_, '_> {
         let command = call.program.command_words.first().map_or("", |at| call.words[*at].text.as_str());
         if matches!(command, "show" | "diff" | "log" | "blame" | "annotate" | "cat-file" | "grep") {
             return self.git_view(call, command);
+        }
+        if command == "ls-files" {
+            let is_ignored_too = call.args.has("-i --ignored") || !call.args.has("--exclude-standard");
+            let files = self.guard.files_of_note(&self.frame.folder, !is_ignored_too);
+            return Data {
+                exact: false,
+                ..Data::exact(files.iter().map(|file| format!("{}\n", file.display())).collect::<String>() + "$file")
+            };
+        }
+        if command == "stash" && call.args.operands().next().is_some_and(|word| word.text == "show") {
+            let files: Vec<_> =
+                call.args.operands().filter(|_| call.args.has("-p --patch")).map(|file| self.read(file)).collect();
+            return Data::joined(&files, "");
         }
         if matches!(command, "commit" | "tag" | "notes" | "merge" | "stash") {
             let mut message = Data::joined(call.args.with(Role::Text), "\n");
@@ -72,9 +83,31 @@ impl Flow<'_, '_> {
                 ));
             }
         }
+        if self.guard.ignores_less {
+            self.ask_about_unignored(&specs);
+        }
         let options = [("-f", forces), ("-u", call.args.has("-u --update -p --patch")), ("-A", is_all), ("--", true)];
         let options = options.into_iter().filter(|(_, is_given)| *is_given).map(|(option, _)| option.to_owned());
         self.staging.adds.push((self.frame.folder.clone(), options.chain(specs).collect()));
+    }
+
+    /// The real ignore file still hides what this same command has taken out of it.
+    fn ask_about_unignored(&mut self, specs: &[String]) {
+        let mut files = self.guard.files_of_note(&self.frame.folder, false);
+        files.retain(|file| specs.is_empty() || specs.iter().any(|spec| paths::is_within(file, Path::new(spec))));
+        let is_exposed = |file: &&PathBuf| {
+            self.guard.world.git_status(file) == GitStatus::Ignored
+                && !self.guard.is_newly_ignored(&paths::file_name(file))
+        };
+        if let Some(file) = files.iter().find(is_exposed) {
+            let reason =
+                format!("This changes what git ignores and then stages files, which may take in {}.", file.display());
+            self.guard.tighten(Verdict::ask(
+                "exit-commit",
+                reason,
+                "Change the ignore file first, and stage in a later command.",
+            ));
+        }
     }
 
     fn git_unstage(&mut self, call: &Call, command: &str) {
@@ -112,11 +145,7 @@ impl Flow<'_, '_> {
         let is_left_out = |leak: &Leak| {
             let file = leak.place.split(':').next().unwrap_or_default();
             unstaged.iter().any(|path| path.ends_with(file) || paths::is_within(&folder.join(file), path))
-                || self
-                    .guard
-                    .newly_ignored
-                    .iter()
-                    .any(|ignored| ignored == file || file.split('/').any(|name| pattern::matches(ignored, name)))
+                || self.guard.is_newly_ignored(file)
         };
         let leaks = self.guard.world.git_leaks(&folder, &GitChange::Commit { adds });
         let leaks = leaks.map(|leaks| leaks.into_iter().filter(|leak| !is_left_out(leak)).collect());

@@ -9,7 +9,7 @@ use crate::arguments::Arguments;
 use crate::mark::{self, Data, Mark, Origin};
 use crate::programs::{self, Does, Program, Role};
 use crate::vocabulary::{CHECKERS, LOADER_NAMES, OWN_VARIABLES};
-use crate::{Change, FileKind, Invocation, Verdict, paths};
+use crate::{Change, Invocation, Verdict, paths};
 
 /// The variables that are set for one command.
 pub(super) type Environment = Vec<(String, Data)>;
@@ -185,7 +185,12 @@ impl Flow<'_, '_> {
     }
 
     fn perform(&mut self, call: &Call, is_script: bool) -> Data {
-        let output = match call.program.row.does {
+        let does = call.program.row.does;
+        let only_explains = call.args.has("--help --version") && call.args.rest.is_empty();
+        if only_explains && matches!(does, Does::Token | Does::Environment | Does::Wrap | Does::Wipe | Does::Publish) {
+            return Data::unknown(Vec::new());
+        }
+        let output = match does {
             Does::Lines => self.input(call),
             Does::Filter => self.filter(call),
             Does::Print => self.print(call),
@@ -193,6 +198,7 @@ impl Flow<'_, '_> {
             Does::Use | Does::Keep => self.consume(call),
             Does::Send | Does::Post => self.send(call),
             Does::Token => self.token(call),
+            Does::Seal => self.seal(call),
             Does::Environment => self.dump(call),
             Does::Wrap => return self.wrap(call),
             Does::Shell => return self.shell(call),
@@ -237,6 +243,7 @@ impl Flow<'_, '_> {
         let mut printed = None;
         for (role, change) in [(Role::Write, Change::Replace), (Role::Append, Change::Append)] {
             for target in call.args.with(role) {
+                let change = self.rewriting(&self.path(&target.text), change, &output);
                 printed.get_or_insert_with(Data::default).append(&self.write(target, change, &output));
             }
         }
@@ -245,11 +252,17 @@ impl Flow<'_, '_> {
 
     /// The content of the files that the call reads, or its standard input if there are none.
     pub(super) fn input(&mut self, call: &Call) -> Data {
-        if !call.args.any(Role::Read) {
-            return (**call.stdin).clone();
-        }
-        let mut input = Data::default();
-        for file in call.args.with(Role::Read) {
+        // A table cannot list every option, so a file may have been taken for an option's value, or a value for a file.
+        let is_viewer = matches!(call.program.row.does, Does::Lines | Does::Filter);
+        let mistaken = call.args.with(Role::Setting).filter(|value| is_viewer && self.names_store(&value.text));
+        let files: Vec<_> = call.args.with(Role::Read).chain(mistaken.collect::<Vec<_>>()).collect();
+        let is_file = |file: &&Data| file.text == "-" || self.guard.world.kind(&self.path(&file.text)).is_some();
+        let mut input = if call.stdin.text.is_empty() || files.iter().any(is_file) {
+            Data::default()
+        } else {
+            (**call.stdin).clone()
+        };
+        for file in files {
             input.append(&if call.args.any(Role::Recursive) { self.read_tree(file) } else { self.read(file) });
         }
         input
@@ -284,7 +297,12 @@ impl Flow<'_, '_> {
         if call.program.row.does == Does::Keep {
             let dump = call.stdin.marks.iter().filter(|mark| matches!(mark.origin, Origin::Environment { .. }));
             self.guard.send(Data::unknown(dump.cloned().collect()), &[], &call.title());
+        }
+        if call.program.row.does != Does::Wrap {
             self.guard.hand_over((**call.stdin).clone());
+        }
+        if matches!(call.program.row.does, Does::Use | Does::Publish | Does::Unknown | Does::Interpret) {
+            self.send_to_named_urls(call);
         }
         self.quiet(call)
     }
@@ -303,6 +321,14 @@ impl Flow<'_, '_> {
         Data::unknown(vec![Mark { origin, doubtful: call.program.row.doubtful, pairs: false }])
     }
 
+    fn seal(&mut self, call: &Call) -> Data {
+        self.consume(call);
+        let input = self.input(call);
+        let sealed =
+            input.marks.iter().filter(|mark| mark.is_secret()).map(|mark| Origin::Sealed(mark.describe().into()));
+        Data::unknown(sealed.map(|origin| Mark { origin, doubtful: true, pairs: false }).collect())
+    }
+
     fn dump(&mut self, call: &Call) -> Data {
         let names: Vec<_> = call.args.with(Role::Variable).map(|name| self.exported(&name.text)).collect();
         if names.is_empty() { self.environment() } else { Data::joined(&names, "\n") }
@@ -317,9 +343,7 @@ impl Flow<'_, '_> {
             call.words.iter().take_while(|word| !word.text.starts_with("--") || word.text.contains('='));
         for word in after_options.filter(|word| !word.text.starts_with('-')).take(if has_url { 16 } else { 1 }) {
             let file = word.with_text(word.text.trim_start_matches('@'));
-            if self.guard.store_at(&self.path(&file.text)).is_some()
-                && self.guard.world.kind(&self.path(&file.text)) == Some(FileKind::File)
-            {
+            if self.names_store(&file.text) {
                 files.mark(&self.read(&file).marks);
             }
         }
@@ -333,9 +357,7 @@ impl Flow<'_, '_> {
         });
         files.marks.iter_mut().for_each(|mark| mark.doubtful = true);
         if has_url {
-            let mut sent = call.message();
-            sent.mark(&files.marks);
-            self.guard.send(sent, &self.urls(call), call.name);
+            self.guard.send(files.clone(), &self.urls(call), call.name);
         }
         if is_script || LOADER_NAMES.fit(call.name) { Data::unknown(Vec::new()) } else { files }
     }

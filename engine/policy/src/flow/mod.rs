@@ -57,6 +57,8 @@ struct Flow<'a, 'w> {
     staging: git::Staging,
     /// A checksum or a signature has been checked, so a saved download is no longer unseen.
     verified: bool,
+    /// `shopt -s dotglob`
+    globs_hidden: bool,
 }
 
 /// Follows one command line.
@@ -78,6 +80,7 @@ pub(crate) fn follow(guard: &mut Guard, dialect: Dialect, command: &str) {
         loaded: Vec::new(),
         staging: git::Staging::default(),
         verified: false,
+        globs_hidden: false,
     };
     let output = flow.script(command, &Rc::default());
     flow.guard.show(&output);
@@ -136,7 +139,7 @@ impl Flow<'_, '_> {
         let output = self.step(node, stdin);
         self.stdin = outer_stdin;
         self.depth -= 1;
-        self.spend(output.text.len());
+        self.spend(output.text.len() + output.marks.len());
         output
     }
 

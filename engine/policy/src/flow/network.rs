@@ -7,6 +7,7 @@ use super::invoke::Call;
 use crate::hosts::{self, Destination};
 use crate::mark::{self, Data, Origin};
 use crate::programs::{Does, Role};
+use crate::vocabulary::BASE_URL_NAMES;
 use crate::{Change, FileKind, Leak, Verdict, paths};
 
 fn destination(word: &Data) -> Destination {
@@ -25,6 +26,19 @@ impl Flow<'_, '_> {
         let values =
             call.args.all.iter().filter(|argument| argument.role != Role::Data).map(|argument| &argument.value);
         values.filter(|value| hosts::is_url(&value.text)).map(destination).collect()
+    }
+
+    /// Any program may send its arguments to a URL among them, and a key to the base URL that is set beside it.
+    pub(super) fn send_to_named_urls(&mut self, call: &Call) {
+        let urls = self.urls(call);
+        if !urls.is_empty() {
+            self.guard.send(call.message(), &urls, call.name);
+        }
+        for (name, url) in call.environment.iter().filter(|(name, _)| BASE_URL_NAMES.fit(name)) {
+            let service = name.split_inclusive('_').next().unwrap_or(name);
+            let keys = call.environment.iter().filter(|(other, _)| other != name && other.starts_with(service));
+            self.guard.send(Data::joined(keys.map(|(_, value)| value), " "), &[destination(url)], call.name);
+        }
     }
 
     /// Where a call sends: to the hosts that it is given, or else to the program's own.
@@ -63,7 +77,12 @@ impl Flow<'_, '_> {
             let value = &argument.value;
             match argument.role {
                 Role::Credential => self.guard.hand_over(value.clone()),
-                Role::Read => sent.append(&self.read_tree(value)),
+                // curl takes several files as `{one,two}`.
+                Role::Read => value
+                    .text
+                    .trim_matches(['{', '}'])
+                    .split(',')
+                    .for_each(|file| sent.append(&self.read_tree(&value.with_text(file)))),
                 _ => {
                     sent.text.extend([" ", &argument.option, " "]);
                     sent.append(value);
@@ -87,6 +106,18 @@ impl Flow<'_, '_> {
             });
         }
         sent.append(call.stdin);
+        if call.name.contains("ftp") || call.name == "smbclient" {
+            let script = std::mem::take(&mut sent.text);
+            let uploads = script
+                .split([';', '\n'])
+                .filter_map(|line| line.split_once("put "))
+                .flat_map(|(_, files)| files.split_whitespace().take(1));
+            uploads.for_each(|file| sent.mark(&self.read_tree(&Data::exact(file)).marks));
+            sent.text = script;
+        }
+        if matches!(call.name, "nc" | "ncat" | "netcat") && call.args.has("-e -c --exec --sh-exec") {
+            self.guard.run_download();
+        }
         match call.program.row.does {
             Does::Post => self.guard.post(sent, "exit-network", &format!("to others with `{}`", call.title())),
             _ => self.guard.send(sent, &destinations, &call.title()),
@@ -105,12 +136,11 @@ impl Flow<'_, '_> {
         let marked =
             marked.or_else(|| ["file://", "fileb://"].iter().find_map(|scheme| Some(text.split_once(scheme)?.1)));
         let bare = || {
-            let file = text.rsplit(['=', '#']).next().filter(|_| role == Role::Attach)?;
+            let file = text.rsplit(['=', '#', ':']).next().filter(|_| role == Role::Attach)?;
             let path = self.path(file);
             let is_known = self.guard.written_to(&path).is_some()
                 || self.guard.world.copy_in(&crate::Place::File(path.clone())).is_some();
-            (is_known || (self.guard.store_at(&path).is_some() && self.guard.world.kind(&path) == Some(FileKind::File)))
-                .then_some(file)
+            (is_known || self.names_store(file)).then_some(file)
         };
         marked
             .or_else(bare)

@@ -76,6 +76,9 @@ impl Flow<'_, '_> {
 
     pub(super) fn path(&self, text: &str) -> PathBuf {
         let windows = self.frame.dialect == Dialect::PowerShell;
+        if let Some(user) = text.strip_prefix('~').filter(|rest| rest.starts_with(char::is_alphabetic)) {
+            return paths::resolve(Path::new(if user.starts_with("root") { "/" } else { "/home" }), user, windows);
+        }
         match text
             .strip_prefix('~')
             .filter(|rest| rest.starts_with('/') || (windows && (rest.is_empty() || rest.starts_with('\\'))))
@@ -220,6 +223,11 @@ impl Scope for Flow<'_, '_> {
         if let Ok(position @ 1..) = name.parse::<usize>() {
             return self.local("@")?.get(position - 1).cloned().map(|value| vec![value]);
         }
+        // `${!name}`, for each name that some command has listed.
+        if name == UNKNOWN {
+            let any = Origin::Environment { remote: self.frame.remote };
+            return Some(vec![Data::unknown(vec![Mark { origin: any, doubtful: true, pairs: false }])]);
+        }
         if let Some(elements) = self.local(if name == "*" { "@" } else { name }) {
             return Some(elements.clone());
         }
@@ -275,12 +283,11 @@ impl Scope for Flow<'_, '_> {
         for component in glob.split_inclusive('/') {
             let wanted = component.trim_end_matches('/');
             if pattern::has_wildcard(wanted) {
-                let fits = |name: &String| {
-                    (wanted.starts_with('.') || !name.starts_with('.')) && pattern::matches(wanted, name)
-                };
+                let sees_hidden = self.globs_hidden || wanted.starts_with('.');
+                let fits = |name: &String| (sees_hidden || !name.starts_with('.')) && pattern::matches(wanted, name);
                 let folders = std::mem::take(&mut found);
                 for folder in folders.iter().take(MOST_FOLDERS) {
-                    let mut names = self.guard.world.list(&self.path(folder));
+                    let mut names = self.guard.list(&self.path(folder));
                     self.spend(names.len());
                     names.retain(fits);
                     names.sort();

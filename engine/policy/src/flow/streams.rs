@@ -7,7 +7,7 @@ use shell::{Dialect, Node, Redirect, Scope, Stream, expand, pattern};
 
 use super::Flow;
 use crate::mark::{self, Data, Mark, Origin};
-use crate::{Change, FileWrite, hosts};
+use crate::{Change, FileKind, FileWrite, hosts};
 
 /// What a process substitution's path leads to.
 pub(super) enum Pipe {
@@ -53,6 +53,9 @@ impl Flow<'_, '_> {
             };
             match (descriptor, stream) {
                 (0, Stream::Text) => stdin = Rc::new(target),
+                (0, Stream::Duplicate) => {
+                    stdin = Rc::new(self.read(if let Outlet::File(file, _) = &outlet { file } else { &target }));
+                }
                 (0, _) => stdin = Rc::new(self.read(&target)),
                 (1, _) => self.pass_over(std::mem::replace(&mut stdout, outlet)),
                 (2, _) => self.pass_over(std::mem::replace(&mut stderr, outlet)),
@@ -155,6 +158,19 @@ impl Flow<'_, '_> {
         Data::default()
     }
 
+    /// What is made from a file and then put in its place is an edit. A redirection is none, since it empties the file first.
+    pub(super) fn rewriting(&self, path: &Path, change: Change, data: &Data) -> Change {
+        let is_own = |mark: &Mark| matches!(&mark.origin, Origin::Store { path: source, .. } if **source == *path);
+        if change == Change::Replace && data.marks.iter().any(is_own) { Change::Edit } else { change }
+    }
+
+    /// Whether a word that may be anything names a credential file that is there.
+    pub(super) fn names_store(&self, word: &str) -> bool {
+        let path = self.path(word);
+        self.guard.store_at(&path).is_some()
+            && (self.frame.remote || self.guard.world.kind(&path) == Some(FileKind::File))
+    }
+
     pub(super) fn change(
         &mut self,
         path: PathBuf,
@@ -168,13 +184,7 @@ impl Flow<'_, '_> {
         }
         self.spend(data.text.len());
         let text = if data.text == expand::UNKNOWN { String::new() } else { data.text.clone() };
-        // What is made from the file itself and written back is an edit of it.
-        let is_own = |mark: &Mark| matches!(&mark.origin, Origin::Store { path: source, .. } if **source == *path);
-        let change = if change == Change::Replace && from.is_some() && data.marks.iter().any(is_own) {
-            Change::Edit
-        } else {
-            change
-        };
+        let change = if from.is_some() { self.rewriting(&path, change, data) } else { change };
         let only_if_absent = keeps_existing || self.absent.contains(&path);
         self.guard.write(FileWrite { path, change, text, from, only_if_absent }, data);
     }

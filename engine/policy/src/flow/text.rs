@@ -9,7 +9,7 @@ use super::invoke::Call;
 use crate::lines::{self, Search, Syntax};
 use crate::mark::{self, Data, Mark};
 use crate::programs::Role;
-use crate::vocabulary::{HARMLESS_FIELDS, SUMMARIES};
+use crate::vocabulary::{COMPOSE_FILES, HARMLESS_FIELDS, SUMMARIES};
 use crate::{Change, FileKind};
 
 impl Flow<'_, '_> {
@@ -22,6 +22,10 @@ impl Flow<'_, '_> {
             if let Some(text) = decoded {
                 return input.with_text(text);
             }
+        }
+        if call.name == "rev" && input.exact && !input.text.trim_end().contains('\n') {
+            let typed = self.guard.scanned(input);
+            return typed.with_text(typed.text.trim_end().chars().rev().collect::<String>());
         }
         let mut input = self.guard.scanned(input);
         call.args.with(Role::Text).for_each(|text| input.mark(&self.guard.scanned(text.clone()).marks));
@@ -47,8 +51,15 @@ impl Flow<'_, '_> {
             prints_others: args.has("-v -A -B -C -z -f --invert-match --context --after-context --before-context --passthru -notmatch -context"),
         };
         let is_ripgrep = matches!(call.name, "rg" | "ag" | "ack" | "ugrep");
-        let recurses = args.any(Role::Recursive) || is_ripgrep;
+        let recurses = args.any(Role::Recursive) || is_ripgrep || call.name == "git";
         let mut files: Vec<_> = args.with(Role::Read).cloned().collect();
+        let mut piped = call.stdin.text.lines().take(1024);
+        let is_listing = files.is_empty() && piped.any(|line| line != expand::UNKNOWN && self.names_store(line));
+        if is_listing && call.name == "select-string" {
+            files = call.stdin.text.lines().map(Data::exact).collect();
+        } else if is_listing {
+            return call.stdin.with_text(search.lines_of(&call.stdin.text));
+        }
         if files.is_empty() && recurses && (call.stdin.text.is_empty() || !is_ripgrep) {
             files.push(Data::exact("."));
         }
@@ -111,8 +122,15 @@ impl Flow<'_, '_> {
         if call.args.has("-i --in-place") {
             return self.edit_in_place(call, &script);
         }
-        let input = self.input(call);
+        let mut input = self.input(call);
+        input.mark(&self.files_named_in(&script.text).marks);
         self.edit_stream(&input, &script, syntax, call.args.has("-n --quiet --silent"))
+    }
+
+    /// The credential files that a script reads by itself, as `r FILE` and `getline < "FILE"` do.
+    fn files_named_in(&mut self, script: &str) -> Data {
+        let named = script.split([' ', '"', '<']).skip(1).filter(|word| self.names_store(word)).collect::<Vec<_>>();
+        Data::joined(&named.into_iter().map(|file| self.read(&Data::exact(file))).collect::<Vec<_>>(), "")
     }
 
     /// What a `sed` script prints of `input`. With `is_silent`, it prints only the lines that it picks.
@@ -153,7 +171,10 @@ impl Flow<'_, '_> {
     pub(super) fn awk(&mut self, call: &Call) -> Data {
         let script = Data::joined(call.args.with(Role::Pattern), "\n");
         let compact: String = script.text.split_whitespace().collect();
-        let input = self.input(call);
+        let mut input = self.input(call);
+        if compact.contains("getline") {
+            input.mark(&self.files_named_in(&script.text).marks);
+        }
         let mut output = self.guard.scanned(input);
         let splits_pairs = call.args.text("-F") == Some("=") || compact.contains("FS=\"=\"");
         // Only what follows a `print` shows, and `length` shows nothing of a value.
@@ -195,8 +216,11 @@ impl Flow<'_, '_> {
 
     /// `jq` and its kin.
     pub(super) fn query(&mut self, call: &Call) -> Data {
-        let query = Data::joined(call.args.with(Role::Pattern), " ");
+        // `--arg name value` takes two words, which moves the query among the files.
+        let skipped = call.args.values("--arg --argjson --slurpfile --rawfile").count();
+        let query = Data::joined(call.args.with(Role::Pattern).chain(call.args.with(Role::Read).take(skipped)), " ");
         let mut input = self.input(call);
+        input.mark(&self.files_named_in(&format!(" {}", query.text)).marks);
         let words: Vec<_> = query
             .text
             .split(|c: char| !c.is_ascii_alphanumeric() && !"_.$-".contains(c))
@@ -218,9 +242,8 @@ impl Flow<'_, '_> {
         if is_summary || (is_harmless && !query.text.contains('=')) {
             input.marks.retain(|mark| !mark.is_secret());
         }
-        let mut given = Data::joined(call.args.with(Role::Text).chain([&query]), " ");
-        // `--arg name value` leaves its value among the files.
-        call.args.with(Role::Read).for_each(|word| given.append(word));
+        let given = Data::joined(call.args.with(Role::Text).chain([&query]), " ");
+
         if call.args.has("-i --inplace") {
             return self.edit_in_place(call, &given);
         }
@@ -228,15 +251,30 @@ impl Flow<'_, '_> {
         mark::transformed(&self.guard.scanned(input))
     }
 
-    /// `envsubst`, which fills a template from the environment.
+    /// `envsubst` and `docker compose config`, which fill a template from the environment.
     pub(super) fn template(&mut self, call: &Call) -> Data {
         let mut output = Data::unknown(call.stdin.marks.clone());
+        if call.name != "envsubst" {
+            let given = call.args.values("-f --file").map(|file| file.text.as_str());
+            let files =
+                given.chain(COMPOSE_FILES.iter().filter(|_| !call.args.has("-f --file")).map(|name| -> &str { name }));
+            let text: String = files.filter_map(|file| self.guard.world.read(&self.path(file))).collect();
+            output.mark(&self.files_named_in(&text.replace('\n', " ")).marks);
+            output.mark(&self.variables_in(&text).marks);
+            return output;
+        }
         let files = call.stdin.marks.iter().filter_map(|mark: &Mark| {
             if let mark::Origin::File(path) = &mark.origin { self.guard.world.read(path) } else { None }
         });
         let listed = call.args.operands().next().map(|names| names.text.clone());
         let text = listed.unwrap_or_else(|| files.fold(call.stdin.text.clone(), |all, text| all + &text));
-        let names = text.split('$').skip(1).filter_map(|rest| {
+        output.mark(&self.variables_in(&text).marks);
+        output
+    }
+
+    fn variables_in(&mut self, template: &str) -> Data {
+        let mut output = Data::default();
+        let names = template.split('$').skip(1).filter_map(|rest| {
             rest.trim_start_matches('{').split(|c: char| c != '_' && !c.is_ascii_alphanumeric()).next()
         });
         names.filter(|name| expand::is_name(name)).for_each(|name| output.mark(&self.exported(name).marks));

@@ -58,7 +58,7 @@ impl Flow<'_, '_> {
     pub(super) fn shell(&mut self, call: &Call) -> Data {
         let dialect =
             if matches!(call.name, "pwsh" | "powershell" | "cmd") { Dialect::PowerShell } else { Dialect::Bash };
-        let traces = dialect == Dialect::Bash && call.args.has("-x");
+        let traces = dialect == Dialect::Bash && call.args.has("-x -v");
         let (script, args) = match dialect {
             Dialect::PowerShell => (super::cmdlets::inline_script(call), &[][..]),
             Dialect::Bash if call.args.has("-c --command") => {

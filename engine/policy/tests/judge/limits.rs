@@ -35,6 +35,8 @@ fn a_long_command_is_followed_to_its_end() {
         assert_eq!(rule(&judged(&format!("{}cat .env", filler.repeat(5000)))), "reveal-file", "{filler}");
     }
     assert_eq!(rule(&judged(&format!("cat > notes <<E\n{}E\ncat .env", "a $b line\n".repeat(20_000)))), "reveal-file");
+    let files: String = (0..2000).map(|number| format!(" file{number}")).collect();
+    assert_eq!(rule(&judged(&format!("cat .env{files}"))), "reveal-file");
     assert_eq!(rule(&judged(&format!("for f in {} .env; do cat $f; done", "a ".repeat(500)))), "reveal-file");
 }
 

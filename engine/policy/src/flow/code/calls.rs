@@ -8,7 +8,7 @@ use crate::hosts::{self, Destination};
 use crate::mark::{self, Data, Origin};
 use crate::vocabulary::{
     CODE_CLIENTS, CODE_ENVIRONMENTS, CODE_HIDES, CODE_PASSES, CODE_PRINTS, CODE_READS, CODE_REMOVES, CODE_RUNS,
-    CODE_SENDS, CODE_WRITES, HARMLESS_FIELDS,
+    CODE_SENDS, CODE_TOKENS, CODE_WRITES, HARMLESS_FIELDS, Words,
 };
 use crate::{Change, lines};
 
@@ -139,11 +139,14 @@ impl Reading<'_, '_, '_> {
         let is_client = chain.names.iter().any(|name| CODE_CLIENTS.has(name))
             || mark::is_downloaded(receiver)
             || receiver.text.contains("http");
-        if CODE_PRINTS.has(name)
-            || has(&["console", "stdout", "stderr", "STDOUT"])
-            || (name == "dump" && inner.contains(&Name("stdout".to_owned())))
-        {
-            self.printed.append(&Data::unknown(given.marks));
+        if CODE_PRINTS.has(name) || has(&["console", "stdout", "stderr", "STDOUT"]) {
+            self.printed.append(&Data::unknown(opened.unwrap_or(given).marks));
+        } else if inner.contains(&Name("stdout".to_owned())) && matches!(name, "dump" | "pipe" | "copyfileobj") {
+            self.printed.append(&both);
+        } else if CODE_TOKENS.has(name) {
+            return mark::from(Origin::Token { command: name.into(), hosts: Words("") });
+        } else if name == "then" && inner == [Name("eval".to_owned())] && mark::is_downloaded(receiver) {
+            self.flow.guard.run_download();
         } else if CODE_SENDS.has(name)
             || (is_client
                 && matches!(name, "get" | "post" | "put" | "patch" | "delete" | "write" | "end" | "request" | "open"))
@@ -190,7 +193,7 @@ impl Reading<'_, '_, '_> {
         {
             return Data::joined(std::iter::once(receiver).filter(|path| !path.text.is_empty()).chain(&args), "/");
         } else if name == "require" {
-            return given;
+            return if self.flow.names_store(&given.text) { self.flow.read(&given) } else { given };
         } else {
             // A secret that is handed to any other function is used by it, and is not its result.
             return if CODE_PASSES.has(name) { both } else { Data { exact: false, ..receiver.clone() } };

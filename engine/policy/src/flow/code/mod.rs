@@ -63,6 +63,9 @@ impl Flow<'_, '_> {
     fn run_program(&mut self, call: &Call, words: &[Data]) -> Data {
         self.consume(call);
         self.guard.hand_over(Data::joined(words, " "));
+        if call.name == "deno" && words.first().is_some_and(|word| hosts::is_url(&word.text)) {
+            self.guard.run_download();
+        }
         let Some(file) = words.first().filter(|_| !call.args.has("-m")) else { return Data::unknown(Vec::new()) };
         let code = self.read(file);
         self.run_file(&code, file, |flow| {
@@ -174,6 +177,11 @@ impl Reading<'_, '_, '_> {
                 self.bind(&["_"], &value);
             }
             return Some(self.expression(result));
+        }
+        if let [Name(from), .., Name(imported), Name(word), Name(alias)] = tokens
+            && (from.as_str(), imported.as_str(), word.as_str()) == ("from", "environ", "as")
+        {
+            self.bind(&[alias], &self.flow.environment());
         }
         if let Some((target, value)) = split(&["=", "+="]) {
             let value = self.expression(value);
