@@ -31,22 +31,27 @@ pub fn passwords(text: &str, found: &mut Vec<Finding>) {
     }
 }
 
-/// Where one of `!@#%^*` follows a letter or a digit. A block that has none is passed over with vector instructions.
-fn symbols_after_letters(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    const BLOCK: usize = 64;
-    let fits = |before: u8, byte: u8| {
+/// Where one of `!@#%^*` follows a letter or a digit, and opens no macro's arguments.
+fn symbols_after_letters(bytes: &[u8]) -> Vec<usize> {
+    const BLOCK: usize = 32;
+    let fits = |before: u8, byte: u8, after: u8| {
         let is_symbol =
             (byte == b'!') | (byte == b'@') | (byte == b'#') | (byte == b'%') | (byte == b'^') | (byte == b'*');
-        is_symbol & (((before | 0x20).wrapping_sub(b'a') < 26) | (before.wrapping_sub(b'0') < 10))
+        let is_alphanumeric = ((before | 0x20).wrapping_sub(b'a') < 26) | (before.wrapping_sub(b'0') < 10);
+        is_symbol & is_alphanumeric & (after != b'(')
     };
-    let may_hold_one = move |&start: &usize| {
-        bytes[start - 1..]
-            .first_chunk::<{ BLOCK + 1 }>()
-            .is_none_or(|block| (0..BLOCK).fold(0, |any, at| any | u8::from(fits(block[at], block[at + 1]))) != 0)
-    };
-    let places =
-        (1..bytes.len()).step_by(BLOCK).filter(may_hold_one).flat_map(|start| start..bytes.len().min(start + BLOCK));
-    places.filter(move |&at| fits(bytes[at - 1], bytes[at]))
+    let mut places = Vec::new();
+    for start in (1..bytes.len()).step_by(BLOCK) {
+        // Without a branch, a block that has none is passed over with vector instructions.
+        let has_none = bytes[start - 1..].first_chunk::<{ BLOCK + 2 }>().is_some_and(|block| {
+            (0..BLOCK).fold(0, |any, at| any | u8::from(fits(block[at], block[at + 1], block[at + 2]))) == 0
+        });
+        if !has_none {
+            let is_one = |&at: &usize| fits(bytes[at - 1], bytes[at], bytes.get(at + 1).copied().unwrap_or(0));
+            places.extend((start..bytes.len().min(start + BLOCK)).filter(is_one));
+        }
+    }
+    places
 }
 
 fn is_password(text: &str, span: Range<usize>) -> bool {
