@@ -124,6 +124,15 @@ fn a_service_is_known_by_any_of_its_names_and_by_its_most_exact_host() {
     assert_eq!(["generic", "notstripe.com"].map(name), [None; 2]);
 }
 
+#[test]
+fn the_rule_file_in_the_manual_passes_its_check() {
+    let manual = include_str!("../../../../docs/detection.md");
+    let detector = Detector::with_rules(manual.split("```toml").nth(1).unwrap().split("```").next().unwrap()).unwrap();
+    for id in ["acme-api-key", "acme-legacy-key"] {
+        assert_eq!(detector.check(detector.rule(id).unwrap(), 1), Ok(()));
+    }
+}
+
 const ACME: &str =
     "[acme]\nhosts = ['api.acme.test']\nacme-key = { env = 'ACME_KEY', pattern = 'sk_live_acme[0-9a-f]{24}' }";
 
