@@ -1,5 +1,6 @@
 //! Runs the checks that are on, and leaves out what is old, allowed or excused.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -55,7 +56,7 @@ impl<'a> Advisor<'a> {
         if quiet::allows_path(self.config, path) {
             return (Vec::new(), None);
         }
-        let text = without_mark(text);
+        let text = &*plain(text);
         let mut reading = files::read(&Kinds::of(path), text);
         reading.hits.retain(|hit| !self.is_excused(path, text, hit, &[]));
         (self.located(reading.hits, path, text), reading.unreadable)
@@ -63,7 +64,7 @@ impl<'a> Advisor<'a> {
 
     /// The findings that a change brings about.
     pub fn edit(&self, edit: &Edit) -> (Vec<Finding>, Option<Unreadable>) {
-        let (before, after) = (without_mark(edit.before), without_mark(edit.after));
+        let (before, after) = (&*plain(edit.before), &*plain(edit.after));
         let start = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
         let later = after.as_bytes()[start..].iter().rev();
         let end = after.len() - before.bytes().rev().zip(later).take_while(|(old, new)| old == *new).count();
@@ -71,7 +72,7 @@ impl<'a> Advisor<'a> {
     }
 
     pub fn snapshot(&self, path: &str, text: &str) -> Snapshot {
-        let (kinds, text) = (Kinds::of(path), without_mark(text));
+        let (kinds, text) = (Kinds::of(path), &*plain(text));
         let reading = files::read(&kinds, text);
         let risk = |hit: &Hit| (hit.identity, self.is_excused(path, text, hit, &[]).then(|| hit.rule.id().to_owned()));
         let safeguards = settings::safeguards(&kinds, &reading.entries);
@@ -80,7 +81,7 @@ impl<'a> Advisor<'a> {
 
     /// The findings that a file has gained since a snapshot.
     pub fn since(&self, path: &str, old: Snapshot, text: &str) -> (Vec<Finding>, Option<Unreadable>) {
-        self.compare(path, || old, without_mark(text), 0..0)
+        self.compare(path, || old, &plain(text), 0..0)
     }
 
     /// `changed` is the part of `text` that differs, as far as that is known.
@@ -120,10 +121,10 @@ impl<'a> Advisor<'a> {
         (self.located(hits, path, text), unreadable)
     }
 
-    /// Whether a file's name says that it is code, settings or instructions.
+    /// Whether a file's name says that it is code, settings, instructions or prose.
     pub fn has_rules_for(&self, path: &str) -> bool {
         let kinds = Kinds::of(path);
-        kinds.is_settings() || kinds.language("").is_some() || kinds.has("instructions")
+        kinds.is_settings() || kinds.language("").is_some() || kinds.has("instructions") || kinds.has("prose")
     }
 
     /// Whether a file is worth checking before the agent reads it: it instructs the agent, is prose, or came from others.
@@ -215,8 +216,10 @@ fn added(old: &[u64], mut new: Vec<u64>) -> Vec<u64> {
     new
 }
 
-fn without_mark(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}')
+/// Without a byte-order mark, and with line feeds if its lines end in carriage returns alone.
+fn plain(text: &str) -> Cow<'_, str> {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.contains('\n') { text.into() } else { text.replace('\r', "\n").into() }
 }
 
 fn tally<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> HashMap<T, usize> {

@@ -94,7 +94,7 @@ fn line_ends_and_a_byte_order_mark_change_no_finding() {
         ("package.json", "{\n\"scripts\": {\"postinstall\": \"node a\"}}\n", 2),
         ("requirements.txt", "-i https://x.example.com\n", 1),
     ] {
-        for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+        for text in [text.to_owned(), text.replace('\n', "\r"), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
             assert_eq!(lines(Advisor::new(&config), path, "", &text), [line], "{path} {text:?}");
         }
     }

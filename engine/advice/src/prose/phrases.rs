@@ -48,10 +48,11 @@ fn stands_alone(text: &[u8], keyword: Range<usize>) -> bool {
     }
 }
 
-/// Whether no word runs through `at`. In JSON, a word may start right after `\n`.
+/// Whether no word runs through `at`. A word may start right after JSON's `\n` or a terminal's colour code.
 fn is_edge(text: &[u8], at: usize) -> bool {
     let is_letter = |at: usize| text.get(at).is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    !is_letter(at) || !is_letter(at.wrapping_sub(1)) || text[..at].ends_with(b"\\n")
+    let follows_colour = || text[at - 1] == b'm' && text[at.saturating_sub(12)..at].contains(&0x1B);
+    !is_letter(at) || !is_letter(at.wrapping_sub(1)) || text[..at].ends_with(b"\\n") || follows_colour()
 }
 
 /// The end of the slots, if they follow `at` within the sentence.

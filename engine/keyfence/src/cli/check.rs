@@ -28,7 +28,9 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
     layers.problems.iter().for_each(|problem| eprintln!("keyfence: {problem}"));
     let advisor = Advisor::new(&layers.config);
     let look = |path: &Path, input: &mut dyn Read| {
-        let Some(text) = read_text(input)? else { return Ok(Vec::new()) };
+        let Some(text) = read_text(input, advisor.has_rules_for(&path.to_string_lossy()))? else {
+            return Ok(Vec::new());
+        };
         let whole = cwd.join(path);
         let (findings, unreadable) =
             advisor.file(&whole.strip_prefix(&project).unwrap_or(&whole).to_string_lossy(), &text);
@@ -42,11 +44,11 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
     Ok(sweep::each_file(&args.paths, |_| true, look).print(args.format, REMEDY)?)
 }
 
-/// `None` for a file that is not text.
-fn read_text(input: &mut dyn Read) -> io::Result<Option<String>> {
+/// `None` for a file that is not text. One zero byte must not hide a file whose name says that it is.
+fn read_text(input: &mut dyn Read, is_text: bool) -> io::Result<Option<String>> {
     let mut bytes = Vec::new();
     input.take(SNIFFED).read_to_end(&mut bytes)?;
-    if bytes.contains(&0) {
+    if !is_text && bytes.contains(&0) {
         return Ok(None);
     }
     if input.take(TextFile::LIMIT).read_to_end(&mut bytes)? as u64 == TextFile::LIMIT {

@@ -153,6 +153,49 @@ fn a_protected_file_is_asked_about_even_with_every_check_off_and_every_path_allo
 }
 
 #[test]
+fn a_command_that_would_drop_a_secret_is_asked_about_and_a_guarded_copy_is_not() {
+    let world = world();
+    world.write(".env", format!("PORT=1\nDB_PASSWORD={}\n", fake("pw_alnum")));
+    world.write(".env.example", "PORT=1\nDB_PASSWORD=\n");
+    for command in
+        ["cp .env.example .env", "echo PORT=2 > .env", "rm .env", "sed -i /DB_PASSWORD/d .env", "echo x >> .git/config"]
+    {
+        assert_eq!(world.judge(command).decision, Decision::Ask, "{command}");
+    }
+    for command in [
+        "[ -f .env ] || cp .env.example .env",
+        "if [ ! -e .env ]; then cp .env.example .env; fi",
+        "cp -n .env.example .env",
+        "echo DEBUG=1 >> .env",
+        "sed -i 's/^PORT=.*/PORT=2/' .env",
+        "rm -f .git/index.lock",
+        "mkdir -p .claude/commands",
+        "keyfence check . && keyfence report",
+    ] {
+        assert_eq!(world.judge(command).decision, Decision::Pass, "{command}");
+    }
+}
+
+#[test]
+fn a_bare_force_push_is_judged_by_the_branch_that_is_checked_out() {
+    let world = in_mode("block");
+    world.commit("Start");
+    assert!(world.judge("git push -f").reason().contains("force-push"));
+    world.git(&["switch", "-qc", "topic"]);
+    assert_eq!(world.judge("git push -f").decision, Decision::Pass);
+}
+
+#[test]
+fn what_a_command_writes_is_judged_at_once_if_it_shows_and_after_the_batch_if_not() {
+    let world = in_mode("ask");
+    assert!(world.judge(&format!("cat > app.py <<'EOF'\n{RISKY}EOF")).reason().contains("app.py:1"));
+    world.write("old.py", "get(url, verify=True)\n");
+    assert_eq!(world.judge("sed -i s/True/False/ old.py").decision, Decision::Pass);
+    world.write("old.py", RISKY);
+    assert!(end_batch(&world).contains("- old.py:1: "));
+}
+
+#[test]
 fn settings_that_cannot_be_read_go_ahead_and_the_user_is_told() {
     let answer = propose(&in_mode("block"), "package.json", "{\n\"a\": [");
     assert_eq!(answer.decision, Decision::Pass);
