@@ -43,6 +43,13 @@ pub fn find(path: &Path) -> Option<&'static Store> {
     (!names_template(&path)).then_some(store)
 }
 
+/// Whether `path` names an env file. Every hook asks this of the project's files, so the env patterns are tried first.
+pub fn is_env_file(path: &Path) -> bool {
+    let folded = folded(path);
+    let mut patterns = STORES.iter().filter(|store| store.env).flat_map(|store| store.paths);
+    patterns.any(|pattern| ends_with(&folded, pattern)) && find(path).is_some_and(|store| store.env)
+}
+
 /// Whether `path` names an example to copy from, such as `.env.example`. It may be read, and is no place for a secret.
 pub fn is_template(path: &Path) -> bool {
     names_template(&folded(path))

@@ -44,7 +44,7 @@ pub(super) fn project_env_files(places: &Places, config: &Config, project: &Path
 pub fn is_env_file(path: &Path) -> bool {
     // The first test spares the patterns for nearly every name.
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    (name.starts_with('.') || name.contains("env")) && stores::find(path).is_some_and(|store| store.env)
+    (name.starts_with('.') || name.contains("env")) && stores::is_env_file(path)
 }
 
 /// `.env` comes first.

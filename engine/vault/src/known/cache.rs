@@ -30,7 +30,12 @@ impl Cache {
 
     /// The name is keyed, so an index is never read under another key than its own.
     pub fn path(&self, identity: &[u8]) -> Option<PathBuf> {
-        Some(self.folder.as_ref()?.join(hex::encode(&mac(&self.naming_key, identity)[..12])))
+        Some(self.folder.as_ref()?.join(hex::encode(self.tag::<12>(identity))))
+    }
+
+    pub fn tag<const LENGTH: usize>(&self, bytes: &[u8]) -> [u8; LENGTH] {
+        let digest = mac(&self.naming_key, bytes);
+        std::array::from_fn(|at| digest[at])
     }
 
     pub fn index<'b>(&'b self, bytes: &'b Bytes) -> Option<Index<'b>> {

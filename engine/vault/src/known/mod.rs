@@ -6,6 +6,7 @@
 mod ambient;
 mod cache;
 mod entry;
+mod environment;
 mod names;
 mod shelf_index;
 mod view;
@@ -75,9 +76,9 @@ impl Known {
         search: impl FnOnce() -> Vec<PathBuf>,
     ) -> Result<Self> {
         let cache = Cache::open(store.places(), effort != Effort::ReadOnly)?;
-        let environment = ambient::in_environment(detector, &sources.environment);
+        let secrets = environment::secret_variables(&cache, detector, &sources.environment, effort == Effort::Search);
         // Sessions of one project share a view, unless the secrets in their environments differ.
-        let secrets = environment.iter().flat_map(|found| [found.name.as_bytes(), found.value.expose().as_bytes()]);
+        let secrets = secrets.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]);
         let identity: Vec<_> = secrets.chain([sources.project.as_os_str().as_encoded_bytes()]).collect();
         let path = cache.path(&identity.join(&0));
 
@@ -99,6 +100,7 @@ impl Known {
                     sources.further_env_files.iter().filter(|file| file.exists()).cloned().collect();
                 let mut header = Header { stamp, further_env_files, ..Header::default() };
                 let old = old.as_ref().and_then(|old| cache.index(old));
+                let environment = ambient::in_environment(detector, &sources.environment);
                 let found = environment.into_iter().chain(ambient::in_files(detector, &sources)).collect();
                 let bytes = cache.store(&path, view::build(&cache, store, &sources, found, old, &mut header));
                 Ok(Self { cache, bytes, header, sources })
