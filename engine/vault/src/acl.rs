@@ -1,7 +1,7 @@
 //! Windows' form of "owner-only": an access list with one entry, which inherits nothing.
 #![allow(unsafe_code)]
 
-use std::ffi::{OsStr, c_void};
+use std::ffi::c_void;
 use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
@@ -10,18 +10,19 @@ use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::Foundation::LocalFree;
 use windows_sys::Win32::Security::Authorization::{
-    EXPLICIT_ACCESS_W, GetNamedSecurityInfoW, SE_FILE_OBJECT, SET_ACCESS, SetEntriesInAclW, SetNamedSecurityInfoW,
-    TRUSTEE_IS_SID, TRUSTEE_W,
+    EXPLICIT_ACCESS_W, GetNamedSecurityInfoW, SE_FILE_OBJECT, SET_ACCESS, SetEntriesInAclW, TRUSTEE_IS_SID, TRUSTEE_W,
 };
 use windows_sys::Win32::Security::{
-    ACL, DACL_SECURITY_INFORMATION, GetSecurityDescriptorControl, GetTokenInformation,
-    PROTECTED_DACL_SECURITY_INFORMATION, SE_DACL_PROTECTED, SUB_CONTAINERS_AND_OBJECTS_INHERIT, TOKEN_QUERY,
-    TOKEN_USER, TokenUser, UNPROTECTED_DACL_SECURITY_INFORMATION,
+    DACL_SECURITY_INFORMATION, GetTokenInformation, InitializeSecurityDescriptor, SE_DACL_PROTECTED,
+    SECURITY_DESCRIPTOR, SUB_CONTAINERS_AND_OBJECTS_INHERIT, SetFileSecurityW, SetSecurityDescriptorControl,
+    SetSecurityDescriptorDacl, TOKEN_QUERY, TOKEN_USER, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::FILE_ALL_ACCESS;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
-/// Leaves a file, or a folder and all that will be made in it, to the current user alone.
+const DESCRIPTOR_REVISION: u32 = 1;
+
+/// Leaves a file, or an empty folder and all that will be made in it, to the current user alone.
 pub(crate) fn restrict(path: &Path) -> io::Result<()> {
     // The user and not "the owner": what an elevated process makes is owned by the administrators.
     let mut user = [0_u64; 32];
@@ -41,43 +42,34 @@ pub(crate) fn restrict(path: &Path) -> io::Result<()> {
         };
         no_error(SetEntriesInAclW(1, &entry, null(), &mut list))?;
         let _list = Allocation(list.cast());
-        set_list(path, list, true)
+        let mut descriptor = SECURITY_DESCRIPTOR::default();
+        let descriptor = (&raw mut descriptor).cast();
+        succeeded(InitializeSecurityDescriptor(descriptor, DESCRIPTOR_REVISION))?;
+        succeeded(SetSecurityDescriptorDacl(descriptor, 1, list, 0))?;
+        succeeded(SetSecurityDescriptorControl(descriptor, SE_DACL_PROTECTED, SE_DACL_PROTECTED))?;
+        succeeded(SetFileSecurityW(wide(path).as_ptr(), DACL_SECURITY_INFORMATION, descriptor))
     }
 }
 
 /// Gives the file that is to replace `from` its access list.
 pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    let (from, none) = (wide(from.as_os_str()), null_mut());
-    let (mut list, mut descriptor, mut control, mut revision) = (null_mut(), null_mut(), 0, 0);
-    // SAFETY: `list` points into `descriptor`, which is freed after its last use.
+    let (from, what, mut descriptor) = (wide(from), DACL_SECURITY_INFORMATION, null_mut());
+    let (no_sid, no_list) = (null_mut(), null_mut());
+    // SAFETY: the paths end in a zero, and `descriptor` is freed after its last use.
     unsafe {
-        let what = DACL_SECURITY_INFORMATION;
         no_error(GetNamedSecurityInfoW(
             from.as_ptr(),
             SE_FILE_OBJECT,
             what,
-            none,
-            none,
-            &mut list,
-            null_mut(),
+            no_sid,
+            no_sid,
+            no_list,
+            no_list,
             &mut descriptor,
         ))?;
         let _descriptor = Allocation(descriptor);
-        succeeded(GetSecurityDescriptorControl(descriptor, &mut control, &mut revision))?;
-        set_list(to, list, control & SE_DACL_PROTECTED != 0)
+        succeeded(SetFileSecurityW(wide(to).as_ptr(), what, descriptor))
     }
-}
-
-/// # Safety
-/// `list` is a valid access list, or null.
-unsafe fn set_list(path: &Path, list: *const ACL, inherits_nothing: bool) -> io::Result<()> {
-    let inheritance =
-        if inherits_nothing { PROTECTED_DACL_SECURITY_INFORMATION } else { UNPROTECTED_DACL_SECURITY_INFORMATION };
-    let (path, what) = (wide(path.as_os_str()), DACL_SECURITY_INFORMATION | inheritance);
-    // SAFETY: the path ends in a zero, and the caller answers for the list.
-    no_error(unsafe {
-        SetNamedSecurityInfoW(path.as_ptr(), SE_FILE_OBJECT, what, null_mut(), null_mut(), list, null())
-    })
 }
 
 /// Memory that the system handed out.
@@ -90,8 +82,8 @@ impl Drop for Allocation {
     }
 }
 
-fn wide(text: &OsStr) -> Vec<u16> {
-    text.encode_wide().chain([0]).collect()
+fn wide(path: &Path) -> Vec<u16> {
+    path.as_os_str().encode_wide().chain([0]).collect()
 }
 
 fn succeeded(result: i32) -> io::Result<()> {

@@ -26,7 +26,8 @@ impl Windows {
         world.set_env("WINEDEBUG", "-all");
         world.set_env("WINEPATH", on_drive(&programs.join("powershell")));
         world.set_env("POWERSHELL_TELEMETRY_OPTOUT", "1");
-        finish(world.command(WINE).args(["winecfg", "-v", "win10"]), "").ok();
+        let set_up = r#"env -i HOME="$HOME" PATH="$PATH" WINEPREFIX="$WINEPREFIX""#;
+        world.sh(&format!("{set_up} sh -c 'wineboot --init && wine winecfg -v win10 && wineserver --wait'"));
         let gaps = "bcryptprimitives.dll";
         fs::copy(programs.join(gaps), world.root.join("windows/drive_c/windows/system32").join(gaps)).unwrap();
 
@@ -100,7 +101,8 @@ fn a_file_with_windows_line_ends_is_read_masked_and_keeps_its_secret_when_edited
         "{:#?}",
         run.results
     );
-    run.assert_masked(&token, "api = Client(");
+    assert!(run.results[2].is_error && run.results[2].text.contains("Client(\"⟨GITHUB_TOKEN⟩"), "{:#?}", run.results);
+    assert!(!run.model_saw(&token));
 }
 
 #[test]
