@@ -81,8 +81,8 @@ fn a_pasted_key_is_masked_kept_under_credential_manager_and_used_by_name() {
     assert_eq!(run.sink, [key.as_str()], "{:#?}\n{}", run.results, run.shown);
     run.assert_masked(&key, "received ⟨STRIPE_SECRET_KEY⟩");
     assert_eq!(world.files_holding(&key), [""; 0].map(PathBuf::from));
-    // Wine shows an access list as a mode.
-    assert_eq!(world.path(".env").metadata().unwrap().permissions().mode() & 0o077, 0);
+    // Wine shows an access list as a mode, with the user's entry for the group too.
+    assert_eq!(world.path(".env").metadata().unwrap().permissions().mode() & 0o007, 0);
 
     fs::remove_file(world.path(".env")).unwrap();
     assert_eq!(client.chat("again", [windows.post("STRIPE_SECRET_KEY")]).sink, [key.as_str()]);
