@@ -64,7 +64,7 @@ mod tests {
             buffer.resize(size, 7);
             buffer.shrink_to_fit();
             assert_eq!(buffer, vec![7; size]);
-            assert!(size < LARGE || buffer.as_ptr().addr() % HUGE_PAGE == 0);
+            assert!(size < LARGE || buffer.as_ptr().addr().is_multiple_of(HUGE_PAGE));
         }
     }
 }

@@ -233,7 +233,12 @@ impl<'a> Filing<'a> {
         let entry =
             fence.known.of_value(value).filter(|entry| found.is_secret() && entry.is_secret() && entry.is_local());
         let had_name = field.name_in(&fence.project).map(str::to_owned);
-        let reused = had_name.clone().or(entry.map(|entry| entry.name));
+        // The environment or an env file may have given the record's name to another value since.
+        let owner = replaces.as_ref().unwrap_or(value);
+        let is_still_its_own = |name: &String| {
+            !fence.known.is_taken(name, owner) && fence.known.variable(name).is_none_or(|own| own == value.expose())
+        };
+        let reused = had_name.clone().filter(is_still_its_own).or(entry.map(|entry| entry.name));
         // A name that was only made up for a passing value gives way to the one that the user writes.
         let name = match reused.filter(|name| !(is_promoted && found.named_by_user && *name != found.name)) {
             Some(name) => name,

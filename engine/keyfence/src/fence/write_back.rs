@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use detect::marker::markers;
+use detect::Secret;
+use detect::marker::{marker, markers, splice};
 use detect::restore::{Elsewhere, Original, RestoreError};
 use policy::Verdict;
-use vault::{Standing, TextFile, git};
+use vault::{EnvFile, Standing, TextFile, git};
 
 use super::sources::is_env_file;
 use super::{Fence, Masker};
@@ -25,7 +26,12 @@ impl Fence {
         // The host matches and writes an edit with plain line feeds.
         let text = cell_sources(path, &text.text).unwrap_or_else(|| text.text.replace("\r\n", "\n"));
         let secrets = Masker::new(self).find(&text);
-        match (Original { text: &text, secrets: &secrets }).restore(old, new, |name| self.elsewhere(path, name)) {
+        let is_newcomer = |name: &str| {
+            !secrets.iter().any(|held| held.name == name) && !old.unwrap_or_default().contains(&marker(name))
+        };
+        let newcomer = |name: &str| is_newcomer(name).then(|| self.writable(path, name)).flatten();
+        let quoted = EnvFile::with_values(new, |value| filled(value.expose(), newcomer));
+        match (Original { text: &text, secrets: &secrets }).restore(old, &quoted, |name| self.elsewhere(path, name)) {
             Ok(restored) => Ok((restored.0.as_deref() != old || restored.1 != new).then_some(restored)),
             Err(error) => Err(refusal(&error)),
         }
@@ -45,12 +51,26 @@ impl Fence {
                 || dunce::canonicalize(&self.project).is_ok_and(|real| path.starts_with(real)))
     }
 
-    fn elsewhere(&self, path: &Path, name: &str) -> Elsewhere {
-        let Some(entry) = self.known.named(name).filter(vault::Entry::is_secret) else { return Elsewhere::Unknown };
-        let may_be_written = entry.standing == Standing::Own && self.takes_values(path);
-        let value = may_be_written.then(|| self.value_of(&entry).ok()?).flatten();
-        value.map_or(Elsewhere::Forbidden, Elsewhere::Writable)
+    fn writable(&self, path: &Path, name: &str) -> Option<Secret> {
+        let entry = self.known.named(name).filter(|entry| entry.is_secret() && entry.standing == Standing::Own)?;
+        self.takes_values(path).then(|| self.value_of(&entry).ok()?).flatten()
     }
+
+    /// Outside a whole assignment nothing tells how to quote a value, so only one that needs no quotes is written.
+    fn elsewhere(&self, path: &Path, name: &str) -> Elsewhere {
+        match self.writable(path, name) {
+            Some(value) if !EnvFile::needs_quotes(&value) => Elsewhere::Writable(value),
+            _ if self.known.named(name).is_some_and(|entry| entry.is_secret()) => Elsewhere::Forbidden,
+            _ => Elsewhere::Unknown,
+        }
+    }
+}
+
+/// `text` with a value for each of its markers. `None` if it has none, or one has no value.
+fn filled(text: &str, value_of: impl Fn(&str) -> Option<Secret>) -> Option<Secret> {
+    let values = markers(text).map(|found| Some((found.span, value_of(&found.name)?))).collect::<Option<Vec<_>>>()?;
+    (!values.is_empty())
+        .then(|| Secret::new(splice(text, values.iter().map(|(span, value)| (span.clone(), value.expose())))))
 }
 
 /// A notebook is edited by its cells' text, not by the JSON that stores it.

@@ -181,3 +181,24 @@ fn what_a_monitor_reports_is_masked_and_not_copied() {
     assert_eq!(answer["changes"]["text"], "⟨GITHUB_TOKEN⟩");
     assert!(!world.path(".env").exists());
 }
+
+#[test]
+fn a_marker_lends_the_pasted_value_even_after_its_old_name_has_gone_to_another() {
+    let (world, first, second) = (world(), fake("github"), fake("github"));
+    typed(&world, &first);
+    world.write(".env", format!("GITHUB_TOKEN={second}\n"));
+    assert_eq!(typed(&world, &first).sent, "⟨GITHUB_TOKEN_2⟩");
+    assert_eq!([lent(&world, "GITHUB_TOKEN_2"), lent(&world, "GITHUB_TOKEN")], [first, second]);
+}
+
+#[test]
+fn a_rotation_does_not_take_a_name_that_the_environment_has() {
+    let mut world = world().with_project("billing");
+    let [old, new] = ["pw_alnum"; 2].map(fake);
+    typed(&world, &format!("login=ops@example.com\npassword={old}"));
+    world.set_env("BILLING_OPS_PASSWORD", &old);
+    assert!(
+        typed(&world, &format!("login=ops@example.com\npassword={new}")).sent.ends_with("⟨BILLING_OPS_PASSWORD_2⟩")
+    );
+    assert_eq!(lent(&world, "BILLING_OPS_PASSWORD_2"), new);
+}

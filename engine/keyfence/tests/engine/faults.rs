@@ -24,7 +24,7 @@ fn fifty_hooks_at_once_each_keep_their_value_under_a_name_of_its_own() {
     let (world, keys) = (world(), ["github"; 50].map(fake));
     let markers: Vec<_> = thread::scope(|scope| {
         let mask = |number: usize| {
-            if number % 2 == 0 { world.shown(&keys[number]) } else { typed(&world, &keys[number]).sent }
+            if number.is_multiple_of(2) { world.shown(&keys[number]) } else { typed(&world, &keys[number]).sent }
         };
         let hooks: Vec<_> = (0..keys.len()).map(|number| scope.spawn(move || mask(number))).collect();
         hooks.into_iter().map(|hook| hook.join().unwrap()).collect()

@@ -3,7 +3,7 @@
 use serde_json::json;
 use testkit::{Decision, World, fake};
 
-use crate::module::{lent, run_granted, run_in_shell, typed};
+use crate::module::{ask, lent, run_granted, run_in_shell, typed};
 use crate::world;
 
 const IS_SET: &str = r#"echo "${DB_PASSWORD:+set}""#;
@@ -73,4 +73,14 @@ fn a_yes_is_kept_for_that_secret_and_host_and_a_no_is_not() {
     let later = world.with_new_session();
     assert_eq!(later.before_tool("Bash", send("app.example.com")).decision, Decision::Pass);
     assert_eq!(later.before_tool("Bash", send("other.example.com")).decision, Decision::Ask);
+}
+
+#[test]
+fn a_value_that_an_edit_brings_into_an_env_file_is_quoted() {
+    let (world, password) = (world(), format!("{} #$(touch ran)", fake("pw_alnum")));
+    world.write(".env", format!("DB_PASSWORD='{password}'\n"));
+    let content = "A=⟨DB_PASSWORD⟩\nB=\"pg://app:⟨DB_PASSWORD⟩@db\" # note\n";
+    let answer = ask(&world, "tool.call", json!({"tool": "Write", "file_path": ".env.local", "content": content}));
+    world.write(".env.local", answer["changes"]["content"].as_str().unwrap());
+    assert_eq!(world.sh(r#". ./.env.local; echo "$A|$B""#), format!("{password}|pg://app:{password}@db\n"));
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use detect::Secret;
+use detect::marker::splice;
 
 use crate::{Result, TextFile};
 
@@ -59,6 +60,17 @@ impl EnvFile {
             }
         }
         misread_by
+    }
+
+    /// `text`, which is all or some lines of an env file, with the values that `change` gives, each quoted as it needs.
+    pub fn with_values(text: &str, change: impl Fn(&Secret) -> Option<Secret>) -> String {
+        let changed = |line: Assignment| Some((line.span, quote::quoted(change(&line.value)?.expose()).0));
+        let changes: Vec<_> = parse::assignments(text).into_iter().filter_map(changed).collect();
+        splice(text, changes.iter().map(|(span, written)| (span.clone(), written.expose())))
+    }
+
+    pub fn needs_quotes(value: &Secret) -> bool {
+        quote::quoted(value.expose()).0 != *value
     }
 
     /// Gives each assignment of a variable another name.

@@ -16,7 +16,7 @@ mod recovery;
 mod request;
 mod run;
 mod server;
-mod terminal;
+pub mod terminal;
 
 use std::process::Child;
 
