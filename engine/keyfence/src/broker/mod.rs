@@ -121,7 +121,7 @@ impl Broker {
             return Err(refusal("operation-not-allowed", format!("{alias} is not lent to `{name}`. {way}")));
         }
         // The real folder counts, and not the project that the environment names.
-        let folder = self.fence.cwd.canonicalize()?;
+        let folder = dunce::canonicalize(&self.fence.cwd)?;
         if !policy.projects.is_empty() && !policy.projects.iter().any(|project| folder.starts_with(project)) {
             let way = ask_user(alias, "--project FOLDER");
             return Err(refusal("project-not-allowed", format!("{alias} is not lent in {}. {way}", folder.display())));

@@ -22,7 +22,7 @@ pub struct Resolved {
 impl Resolved {
     pub fn of(word: &OsStr) -> Option<Self> {
         let called = std::path::absolute(which::which(word).ok()?).ok()?;
-        Some(Self { path: called.canonicalize().ok()?, called })
+        Some(Self { path: dunce::canonicalize(&called).ok()?, called })
     }
 
     /// The table's spelling of both its names, since a link can hide either.
@@ -63,15 +63,14 @@ pub fn describe(command: &str, project: &Path) -> Result<Program> {
     let resolved = Resolved::of(word.as_ref()).with_context(|| format!("there is no program `{word}`"))?;
     resolved.require_receiver()?;
     let script = resolved.is_in(&TABLE.interpreters).then(|| {
-        let script =
-            words.next().and_then(|script| Path::new(script).canonicalize().ok()).filter(|path| path.is_file());
+        let script = words.next().and_then(|script| dunce::canonicalize(script).ok()).filter(|path| path.is_file());
         let how = || format!("{word} is allowed only for a script that exists, as in --command '{word} SCRIPT'");
         allowed_file(script.with_context(how)?, true)
     });
     // The system's programs change with every upgrade, and are out of an agent's reach.
     let is_in_reach = [project, &std::env::temp_dir()]
         .iter()
-        .flat_map(|folder| folder.canonicalize())
+        .flat_map(dunce::canonicalize)
         .any(|folder| folder.parent().is_some() && resolved.path.starts_with(folder));
     let is_editable = is_in_reach || is_script(&resolved.path);
     Ok(Program {
@@ -107,7 +106,7 @@ pub fn allowing<'r>(record: &'r Record, resolved: &Resolved, arguments: &[OsStri
     resolved.require_receiver()?;
     let (alias, path) = (&record.alias, resolved.path.display());
     let (is_interpreter, is_runner) = (resolved.is_in(&TABLE.interpreters), resolved.is_in(&TABLE.runners));
-    let script = arguments.first().filter(|_| is_interpreter).and_then(|word| Path::new(word).canonicalize().ok());
+    let script = arguments.first().filter(|_| is_interpreter).and_then(|word| dunce::canonicalize(word).ok());
     if is_interpreter && script.is_none() {
         let way = "Its first argument must be a script that the user has allowed";
         return Err(refusal("inline-code", format!("{path} gets no secret for inline code or options. {way}")));

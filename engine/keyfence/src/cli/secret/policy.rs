@@ -93,7 +93,7 @@ impl Terms {
             policy.programs.push(program);
         }
         for folder in &self.projects {
-            let real = folder.canonicalize().ok().filter(|real| real.is_dir());
+            let real = dunce::canonicalize(folder).ok().filter(|real| real.is_dir());
             policy.projects.insert(real.with_context(|| format!("there is no folder {}", folder.display()))?);
         }
         for input in &self.inputs {
@@ -129,7 +129,7 @@ impl Terms {
             });
         }
         for folder in &self.projects {
-            policy.projects.remove(&folder.canonicalize().unwrap_or_else(|_| folder.clone()));
+            policy.projects.remove(&dunce::canonicalize(folder).unwrap_or_else(|_| folder.clone()));
         }
         let is_widened = policy.projects.is_empty() && !before.policy.projects.is_empty();
         ensure!(!is_widened, "with no project left it would be lent everywhere. For that, start again with --clear");

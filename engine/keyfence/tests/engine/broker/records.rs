@@ -157,7 +157,13 @@ fn the_agents_shell_gets_no_brokered_value_but_may_call_the_broker() {
     let world = world();
     add_for_script(&world, "true");
     world.start_session();
-    assert_eq!(world.judge("keyfence run --secret KEY=acme/live -- ./job").decision, Decision::Pass);
+    let skill = world.read(format!("{}/skills/vault/SKILL.md", crate::REPOSITORY));
+    let taught = skill.lines().filter(|line| line.starts_with("keyfence ") && !line.contains("secret add"));
+    assert_eq!(taught.clone().count(), 6);
+    for command in taught {
+        let answer = world.judge(command);
+        assert_eq!(answer.decision, Decision::Pass, "{command}: {}", answer.reason());
+    }
     for command in [r#"./job "$ACME_LIVE_TOKEN""#, "keyfence secret policy acme/live --op request", "bw list items"] {
         assert!([Decision::Deny, Decision::Ask].contains(&world.judge(command).decision), "{command}");
     }
