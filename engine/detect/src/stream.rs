@@ -98,6 +98,15 @@ impl Stream {
         }
     }
 
+    /// Says that no credential runs on from here, if at least `least` bytes are waiting. Returns whether they are.
+    pub fn cut_after(&mut self, least: usize) -> bool {
+        let is_due = self.bytes.len() - self.released >= least;
+        if is_due {
+            self.ready = self.bytes.len();
+        }
+        is_due
+    }
+
     /// Says that nothing more will come.
     pub fn end(&mut self) {
         self.has_ended = true;

@@ -23,6 +23,7 @@ pub fn as_live(fence: &Fence, text: &str, passages: &[(Range<usize>, Passage)]) 
     for (span, passage) in passages {
         let Some(string) = text.get(span.clone()) else { continue };
         let findings = match passage {
+            Passage::Prompt if is_plain_prose(string) => continue,
             Passage::Prompt => fence.detector.scan(string, Source::Prompt),
             Passage::Labelled(label) => Vec::from_iter(fence.detector.entry(label, string)),
         };
@@ -40,6 +41,18 @@ pub fn as_live(fence: &Fence, text: &str, passages: &[(Range<usize>, Passage)]) 
     }
     join_overlaps(&mut spots, |spot| &mut spot.span);
     spots
+}
+
+/// Reading a prompt closely is slow. Everyday words alone hold no credential that the ordinary scan would miss.
+fn is_plain_prose(text: &str) -> bool {
+    let is_everyday = |word: &str| {
+        let word = word.trim_end_matches(['.', ',', '?', ':']).as_bytes();
+        let is_lower = |byte: &u8| byte.is_ascii_lowercase() || b"./'".contains(byte);
+        word.len() < 6 || word.len() < 13 && word[0].is_ascii_alphabetic() && word[1..].iter().all(is_lower)
+    };
+    // A password can be an everyday word, if the sentence says that it is one.
+    let speaks_of_password = ["assw", "assphr", "enha", "ontrase"].iter().any(|stem| text.contains(stem));
+    !speaks_of_password && text.split_ascii_whitespace().all(is_everyday)
 }
 
 /// Of a value that has left its file, only a fingerprint is known. Its text is taken, so that it can be kept.

@@ -15,6 +15,8 @@ use crate::streaming;
 
 /// A longer string is a paste or a document, which the ordinary scan reads well.
 const LONGEST_PASSAGE: usize = 4 << 10;
+/// Rows are searched in batches that stay in the processor's cache.
+const BATCH: usize = 256 << 10;
 const MOST_KEYS: usize = 4 << 10;
 
 /// A string that is read on its own as well.
@@ -182,6 +184,9 @@ impl<E: FnMut(Hit)> Sink for Search<'_, E> {
         self.open = None;
         if self.kind == Kind::Transcript {
             self.enter(Zone::Kept);
+            if self.stream.cut_after(BATCH) {
+                self.release();
+            }
         }
     }
 
@@ -190,13 +195,20 @@ impl<E: FnMut(Hit)> Sink for Search<'_, E> {
             self.end_line();
             self.stream.end();
         }
+        self.release();
+        Ok(())
+    }
+}
+
+impl<E: FnMut(Hit)> Search<'_, E> {
+    fn release(&mut self) {
         let find = |text: &str| {
             let base = self.length - text.len();
             self.passages.retain(|(span, _)| span.start >= base);
             let within = self.passages.iter().map(|(span, kind)| (span.start - base..span.end - base, kind.clone()));
             (self.find)(text, &within.collect::<Vec<_>>())
         };
-        let Some(piece) = self.stream.release(find) else { return Ok(()) };
+        let Some(piece) = self.stream.release(find) else { return };
         let base = self.length - piece.bytes.len();
         let mut zone_at = |at: usize| {
             while self.zones.get(1).is_some_and(|(start, _)| *start <= at) {
@@ -224,6 +236,5 @@ impl<E: FnMut(Hit)> Sink for Search<'_, E> {
             }
             self.rows.pop_front();
         }
-        Ok(())
     }
 }

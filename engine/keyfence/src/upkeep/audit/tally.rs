@@ -16,8 +16,8 @@ use crate::fence::What;
 use crate::host::disk::Trace;
 use crate::upkeep::progress;
 
-/// Each holds about ten megabytes.
-const MAX_THREADS: usize = 6;
+/// Each can hold tens of megabytes.
+const MAX_THREADS: usize = 4;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Identity {

@@ -216,3 +216,14 @@ fn the_ids_that_tie_a_session_together_are_never_scrubbed() {
     assert_eq!(scrub(&world, 2)[0]["count"], 1);
     assert_eq!(world.read(file).matches(&id).count(), 2);
 }
+
+#[test]
+fn a_value_is_found_in_every_batch_of_rows() {
+    let (world, token) = (world(), fake("github"));
+    let rows = |token: &str| vec![printed(&format!("{token} {}{token}", "word ".repeat(6_000))); 30];
+    let file = transcript(&world, "one", &rows(&token));
+    assert_eq!(scrub(&world, 1)[0]["count"], 60);
+    assert!(
+        rows_of(&world, &file).iter().zip(rows("⟨GITHUB_TOKEN⟩")).all(|(row, own)| row["message"] == own["message"])
+    );
+}
