@@ -63,9 +63,19 @@ impl<'t> Name<'t> {
     /// Whether it is a part of `https://x-access-token:…@host`, `arn:…:secret:name` or `"AWS::SecretsManager::Secret"`.
     pub fn is_in_address(self) -> bool {
         let before = self.before();
+        let colons = || {
+            before
+                .bytes()
+                .rev()
+                .take(LONGEST_NAME)
+                .take_while(u8::is_ascii_graphic)
+                .filter(|&byte| byte == b':')
+                .count()
+        };
         before.ends_with("://")
             || (before.ends_with("::") && self.text[self.end..].starts_with('"'))
-            || (before.ends_with(':') && is_in_arn(self.text, self.start))
+            || (before.ends_with(':')
+                && (is_in_arn(self.text, self.start) || self.text[self.end..].starts_with(':') && colons() > 3))
     }
 
     pub fn is_flag(self) -> bool {

@@ -75,7 +75,8 @@ pub fn decode_base64(value: &str) -> Option<String> {
 /// `mysecretpassword`, `db_password`, `admin123`. A year or a symbol makes it somebody's choice.
 fn is_filler(value: &str, shape: Shape) -> bool {
     let counts = |number: &str| number.len() <= 1 || "1234567890".starts_with(number);
-    shape != Shape::Decorated
+    (shape != Shape::Decorated
+        || !value.contains(char::is_numeric) && value.matches(|mark: char| mark.is_ascii_punctuation()).count() == 1)
         && shape != Shape::Number
         && value.split(|character: char| !character.is_ascii_digit()).all(counts)
         && words::split(value).all(is_made_of_filler)

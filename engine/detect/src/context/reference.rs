@@ -113,6 +113,36 @@ pub fn is_email(value: &str) -> bool {
     })
 }
 
+/// Structure that a draw of symbols all but never has: an escape, an entity, a method's call, a bundler's `name$1`,
+/// an issue's `owner/repo#12`.
+pub fn is_code_fragment(value: &str) -> bool {
+    if !value.contains(['\\', '#', '(', '$']) {
+        return false;
+    }
+    let follows = |head: &str, digits: usize| {
+        value.split(head).skip(1).any(|rest| rest.bytes().take(digits).filter(u8::is_ascii_hexdigit).count() == digits)
+    };
+    let calls_method = value.split('.').skip(1).filter_map(|rest| rest.split_once(['(', ')'])).any(|(method, _)| {
+        method.len() >= 4 && method.bytes().all(|byte| byte.is_ascii_alphabetic()) && is_wordy(method)
+    });
+    let unnumbered = value.trim_end_matches(|digit: char| digit.is_ascii_digit());
+    let is_renamed = value.len() - unnumbered.len() <= 2
+        && unnumbered.strip_suffix('$').is_some_and(|name| {
+            is_name(name) && super::words::split(name).count() > 1 && super::shape::is_technical(name)
+        });
+    let is_issue = unnumbered
+        .strip_suffix('#')
+        .and_then(|name| name.split_once('/'))
+        .is_some_and(|(owner, repository)| is_name(owner) && is_name(repository) && is_wordy(repository));
+    follows("\\u", 4)
+        || follows("\\u{", 4)
+        || follows("\\x", 2)
+        || follows("&#x", 2)
+        || calls_method
+        || is_renamed
+        || is_issue
+}
+
 fn is_pattern(value: &str) -> bool {
     const SIGNS: [&str; 15] =
         ["a-z", "A-Z", "0-9]", "\\d+", "\\d{", "\\w+", "\\s*", "\\s+", "\\S+", "(?:", "(?i", "(?P", "(.*", "(.+", "[^"];

@@ -41,7 +41,7 @@ impl Shape {
     pub fn of(value: &str) -> Self {
         let value = value.strip_prefix("base64:").unwrap_or(value);
         let value = &value[..value.floor_char_boundary(SAMPLE)];
-        if reference::is_unfinished_code(value) {
+        if reference::is_unfinished_code(value) || reference::is_code_fragment(value) {
             return Self::Reference;
         }
         if is_noise(value) && !is_number(value) {
@@ -234,7 +234,7 @@ pub fn is_word_and_number(value: &str) -> bool {
 /// Whether words, and not chance, are what the value's digits and symbols stand between.
 fn is_compound_name(value: &str) -> bool {
     let is_lower_case = |part: &str| part.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-    (value.contains(['=', ':']) && value.split(['=', ':']).all(is_lower_case))
+    (value.contains(['=', ':', '+']) && value.split(['=', ':', '+']).all(is_lower_case))
         || is_snake_case(value.trim_end_matches([',', ';']))
         || is_mostly_technical(value)
         || is_type_name(value)

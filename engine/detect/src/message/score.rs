@@ -146,7 +146,11 @@ pub fn shape_points(word: &Word) -> i32 {
         (Shape::Random, 12..) if is_varied && is_solid => SHORT_TOKEN,
         (Shape::Random, 12..) if is_mixed => 3,
         (Shape::Random, _) => 1,
-        (Shape::Decorated, 8..) if is_human || (is_varied && !shape::is_technical(text)) => TYPED,
+        (Shape::Decorated, 8..)
+            if is_human || (is_varied && !shape::is_technical(text) && !text.contains(['[', '/', '('])) =>
+        {
+            TYPED
+        }
         (Shape::Decorated, 8..) => 1,
         (Shape::Phrase, _) if digits == 1 && text.matches('-').count() >= 3 => TYPED,
         (Shape::Phrase, _) => 1,
