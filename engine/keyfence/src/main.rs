@@ -2,6 +2,7 @@
 
 mod advisory;
 mod broker;
+mod classifier;
 mod cli;
 mod fence;
 mod guard;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.first().and_then(|command| command.to_str()) {
         Some("hook") => host::hook::run(),
         Some("serve") => host::serve::run(),
+        Some(classifier::COMMAND) => classifier::run(),
         Some("lend") => host::shell::lend(&arguments[1..]),
         _ => return cli::run(),
     };

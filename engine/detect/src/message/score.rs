@@ -104,8 +104,15 @@ fn scores<'w>(words: &'w [Word]) -> impl Iterator<Item = (usize, Score)> + 'w {
     let mut last: Option<(usize, Score)> = None;
     (0..words.len()).filter(move |&at| is_suspect(&words[at])).map(move |at| {
         let lead = Lead::of(words, at);
-        let mut score =
-            Weighing { words, at, word: &words[at], lead, bond: Bond::of(words, at, lead), mentions_label }.score();
+        let mut score = Weighing {
+            words,
+            at,
+            word: &words[at],
+            lead,
+            bond: Bond::of(words, at, lead).filter(|bond| may_hold(bond.label, &words[at])),
+            mentions_label,
+        }
+        .score();
         // What is said of the first item of a list holds for the rest.
         if let Some((previous, first)) = last.filter(|&(previous, _)| is_next_item(words, previous, at)) {
             score = Score { shape: score.shape.max(shape_points(&words[previous])), ..first };
@@ -113,6 +120,14 @@ fn scores<'w>(words: &'w [Word]) -> impl Iterator<Item = (usize, Score)> + 'w {
         last = Some((at, score));
         (at, score)
     })
+}
+
+/// Where a key or a token is spoken of, `Office2021` is a product and 40 hex capitals are an OpenPGP fingerprint.
+fn may_hold(label: Label, word: &Word) -> bool {
+    let is_product = word.shape == Shape::Chosen && word.text.starts_with(char::is_uppercase) && shape_points(word) < 3;
+    let is_fingerprint =
+        word.shape == Shape::Serial && word.text.len() == 40 && !word.text.contains(char::is_lowercase);
+    label.role == Role::Password || !(is_product || is_fingerprint)
 }
 
 fn is_next_item(words: &[Word], previous: usize, at: usize) -> bool {
@@ -151,7 +166,7 @@ pub fn shape_points(word: &Word) -> i32 {
         {
             TYPED
         }
-        (Shape::Decorated, 8..) => 1,
+        (Shape::Decorated, 8..) if digits > 0 || is_mixed => 1,
         (Shape::Phrase, _) if digits == 1 && text.matches('-').count() >= 3 => TYPED,
         (Shape::Phrase, _) => 1,
         (Shape::Chosen, 8..) if is_human && digits >= 3 => {

@@ -4,6 +4,7 @@
 //! here adds one of its jobs.
 
 mod allow;
+mod classified;
 mod filing;
 mod lend;
 mod mask;

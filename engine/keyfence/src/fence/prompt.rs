@@ -55,6 +55,7 @@ impl Fence {
             self.log(Line::new(Event::Saved, "prompt", saved));
         }
         self.refresh(None)?;
+        self.classify(text, reading.masked.iter().chain(&reading.guarded), filed.iter().chain(&guarded));
         let joined = |parts: Vec<String>| (!parts.is_empty()).then(|| parts.join(" "));
         Ok(Prompted { masked, for_user: joined(for_user), for_agent: joined(for_agent) })
     }

@@ -10,6 +10,8 @@ mod advisory;
 mod broker;
 #[cfg(unix)]
 mod capture;
+#[cfg(unix)]
+mod classifier;
 mod completions;
 mod env;
 #[cfg(unix)]

@@ -109,6 +109,8 @@ pub struct Jev {
     pub pick_threshold: f64,
     pub keep_threshold: f64,
     pub job_timeout_ms: u64,
+    /// Read from the user's own file alone.
+    pub base_url: String,
 }
 
 impl Default for Config {
@@ -137,7 +139,13 @@ impl Default for Config {
                 dangerous_commands: true,
             },
             max_inline_findings: 5,
-            jev: Jev { enabled: false, pick_threshold: 0.5, keep_threshold: 0.2, job_timeout_ms: 15_000 },
+            jev: Jev {
+                enabled: false,
+                pick_threshold: 0.5,
+                keep_threshold: 0.2,
+                job_timeout_ms: 15_000,
+                base_url: "https://api.typesafe.ai".into(),
+            },
         }
     }
 }
