@@ -39,7 +39,7 @@ write_checksums() {
 # Commits the package in the current folder to $GIT_DIR, and prints the commit. Arguments go to git commit-tree.
 commit_package() {
   git --work-tree=. add --all --force &&
-    git --work-tree=. update-index --chmod=+x scripts/keyfence engine/prebuilt/*/keyfence* &&
+    find . -type f -name keyfence -exec git --work-tree=. update-index --chmod=+x {} + &&
     git -c user.name=keyfence -c user.email= commit-tree "$@" "$(git write-tree)"
 }
 

@@ -138,7 +138,7 @@ mod under_managed_settings {
         let release = world.root.join("keyfence.git");
         std::fs::rename(shop.client.plugin.take().unwrap(), &release).unwrap();
         world.sh(&format!(
-            "cd {} && git init -qb release-linux && git add -A && git commit -qm Release",
+            "cd {} && git init -qb release-x86_64-unknown-linux-gnu && git add -A && git commit -qm Release",
             release.display()
         ));
         let page = world.read(format!("{}/docs/teams.md", crate::REPOSITORY));

@@ -28,7 +28,7 @@ fn set_version(world: &World, version: &str) {
         // Not executable, as after a workflow's download.
         world.write(format!("engines/{target}/keyfence"), format!("#!/bin/sh\necho {version}\n"));
     }
-    world.write("engines/x86_64-pc-windows/keyfence.exe", "MZ");
+    world.write("engines/x86_64-pc-windows/keyfence.exe", "#!/bin/sh\necho Windows\n");
 }
 
 fn release(world: &World, args: &[&str]) -> Output {
@@ -90,20 +90,19 @@ fn a_clone_of_the_release_branch_runs_and_follows_releases_even_with_windows_lin
 }
 
 #[test]
-fn each_system_has_a_branch_that_is_small_enough_for_managed_settings() {
+fn each_engine_has_a_branch_that_is_small_enough_for_managed_settings() {
     let world = repository();
     world.sh("scripts/package --engines engines && scripts/release branch");
-    for (branch, engines) in [
-        ("release-linux", "aarch64-unknown-linux-gnu x86_64-unknown-linux-gnu\n"),
-        ("release-macos", "aarch64-apple-darwin x86_64-apple-darwin\n"),
-        ("release-windows", "x86_64-pc-windows\n"),
+    for (target, engine) in [
+        ("x86_64-unknown-linux-gnu", "./engine/prebuilt/x86_64-unknown-linux-gnu/keyfence\n"),
+        ("aarch64-apple-darwin", "./engine/prebuilt/aarch64-apple-darwin/keyfence\n"),
+        ("x86_64-pc-windows", "./scripts/keyfence.exe\n"),
     ] {
-        world.git(&["clone", "--quiet", "--branch", branch, "../origin", branch]);
-        assert_eq!(
-            world.sh(&format!("cd {branch} && shasum -c -s SHA256SUMS && cd engine/prebuilt && echo *")),
-            engines
-        );
+        world.git(&["clone", "--quiet", "--branch", &format!("release-{target}"), "../origin", target]);
+        let list = "shasum -c -s SHA256SUMS && find . -type f -name 'keyfence*' ! -path ./scripts/keyfence";
+        assert_eq!(world.sh(&format!("cd {target} && {list}")), engine);
     }
+    assert_eq!(world.sh("OSTYPE=msys bash x86_64-pc-windows/scripts/keyfence"), "Windows\n");
 
     let before = world.git(&["ls-remote", "origin"]);
     set_version(&world, "1.3.0");
