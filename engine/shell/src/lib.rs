@@ -44,6 +44,11 @@ pub fn parse(dialect: Dialect, text: &str) -> Result<Script, TooDeep> {
     Ok(Script { root, sound: cursor.sound })
 }
 
+/// Whether the command `name` takes `NAME=value` operands, which are not split.
+pub fn declares(name: &str) -> bool {
+    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly")
+}
+
 /// The text that the last top-level `eval` of a Bash command line would run, if all of it is literal.
 pub fn eval_operand(line: &str) -> Option<String> {
     fn last_eval(node: &Node) -> Option<&Word> {

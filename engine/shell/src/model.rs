@@ -154,6 +154,11 @@ pub enum Edit {
 impl Node {
     pub(crate) const EMPTY: Self = Self::List(Vec::new());
 
+    /// The first word of a simple command, if it is literal.
+    pub fn program(&self) -> Option<String> {
+        if let Self::Command(command) = self { command.words.first()?.literal() } else { None }
+    }
+
     /// The nodes, one after another.
     pub(crate) fn sequence(mut nodes: Vec<Self>) -> Self {
         match nodes.len() {

@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 /// A larger file is no credential file, and reading it would hold up the call.
 const LARGEST_READ: u64 = 64 << 20;
-/// Credential files lie near the top of a project or a home, so a walk goes level by level and stops after this many entries.
+/// Credential files lie near the top of a project or a home, so a walk goes by levels and stops after this many.
 const MOST_ENTRIES: usize = 4000;
 const DEEPEST: usize = 6;
 /// These hold other people's files, by the thousand.

@@ -106,7 +106,8 @@ impl<'a> Guard<'a> {
             }
             Standing::Brokered => {
                 let instead = format!(
-                    "Use `keyfence run --secret {name}=ALIAS -- PROGRAM` or `keyfence request`; `keyfence secret list` gives the alias."
+                    "Use `keyfence run --secret {name}=ALIAS -- PROGRAM` or `keyfence request`; \
+                     `keyfence secret list` gives the alias."
                 );
                 return self.tighten(Verdict::deny(
                     "brokered-secret",

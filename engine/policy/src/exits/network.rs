@@ -45,10 +45,13 @@ impl Guard<'_> {
         let instead = match &mark.origin {
             Origin::Typed { name, known } if rule == "exit-network" => by_name(name, *known),
             Origin::Typed { name, .. } | Origin::Named(name) => format!("Refer to it by its name, {name}."),
-            Origin::Sealed(_) | Origin::Store { .. } | Origin::Environment { .. } | Origin::Copy(_) | Origin::Token { .. } => {
-                "Leave it out, and send a secret that is needed by its name, as \"$NAME\". `keyfence redact` gives a masked copy."
-                    .to_owned()
-            }
+            Origin::Sealed(_)
+            | Origin::Store { .. }
+            | Origin::Environment { .. }
+            | Origin::Copy(_)
+            | Origin::Token { .. } => "Leave it out, and send a secret that is needed by its name, as \"$NAME\". \
+                 `keyfence redact` gives a masked copy."
+                .to_owned(),
             Origin::Suspect(_) | Origin::File(_) | Origin::Download | Origin::Unset(_) | Origin::AllOf(_) => return,
         };
         self.object(mark, rule, format!("This would send {} {place}.", mark.describe()), instead);

@@ -8,17 +8,12 @@ use crate::mark::{self, Data, Mark, Origin};
 use crate::programs::Role;
 use crate::{Variable, lines, paths};
 
-/// Whether `name` takes `NAME=value` operands, which are not split.
-pub(super) fn declares(name: &str) -> bool {
-    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly")
-}
-
 impl Flow<'_, '_> {
     pub(super) fn builtin(&mut self, call: &Call) -> Data {
         let first = call.args.operands().next();
         let line = |text: &str| Data::exact(format!("{text}\n"));
         match (call.name, first) {
-            (name, _) if declares(name) => return self.declare(call),
+            (name, _) if shell::declares(name) => return self.declare(call),
             ("cd" | "pushd" | "set-location" | "push-location", _) => {
                 let target = first.or(call.args.values("-path -literalpath").next());
                 let folder = target.map_or_else(|| self.home().to_owned(), |folder| self.path(&folder.text));

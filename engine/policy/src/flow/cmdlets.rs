@@ -16,7 +16,7 @@ pub(super) fn is_cmdlet(name: &str) -> bool {
     name.split_once('-').is_some_and(|(verb, _)| CMDLET_VERBS.has(verb))
 }
 
-/// The cmdlet that `name` stands for. `curl` and `wget` are aliases only in Windows PowerShell, so their options decide.
+/// The cmdlet that `name` stands for. `curl` and `wget` are not always aliases, so their options decide.
 pub(super) fn alias(name: &str, args: &[Data]) -> Option<&'static str> {
     let is_parameter = |arg: &Data| {
         matches!(

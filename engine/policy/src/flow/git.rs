@@ -16,7 +16,8 @@ pub(super) struct Staging {
     unstaged: Vec<PathBuf>,
 }
 
-const MOVE_IT: &str = "Move the value to an env file that git ignores and read it by name, or unstage the file with `git restore --staged FILE`.";
+const MOVE_IT: &str = "Move the value to an env file that git ignores and read it by name, \
+    or unstage the file with `git restore --staged FILE`.";
 
 impl Flow<'_, '_> {
     pub(super) fn git(&mut self, call: &Call) -> Data {
@@ -166,7 +167,7 @@ impl Flow<'_, '_> {
         }
         revisions.retain(|revision| !revision.is_empty());
         let leaks = self.guard.world.git_leaks(&self.frame.folder, &GitChange::Push { revisions });
-        let instead = "Take it out of those commits first, as with `git reset --soft` to the commit before them and a new commit.";
+        let instead = "Take it out of those commits first: `git reset --soft` to before them, and commit again.";
         self.report(leaks, "exit-push", "git push", instead);
     }
 

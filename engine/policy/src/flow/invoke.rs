@@ -55,8 +55,7 @@ impl Flow<'_, '_> {
         {
             return self.redirected(&command.redirects, stdin, |flow, stdin| flow.run(body, stdin));
         }
-        let declares =
-            command.words.first().and_then(shell::Word::literal).is_some_and(|name| super::builtins::declares(&name));
+        let declares = command.words.first().and_then(shell::Word::literal).is_some_and(|name| shell::declares(&name));
         let mut words = Vec::new();
         for word in &command.words {
             match word.assigned_name() {
@@ -186,7 +185,8 @@ impl Flow<'_, '_> {
 
     fn perform(&mut self, call: &Call, is_script: bool) -> Data {
         let does = call.program.row.does;
-        let only_explains = call.args.has("--help --version") && call.args.rest.is_empty();
+        let only_explains = (call.args.has("--help --version") && call.args.rest.is_empty())
+            || (call.name == "aws" && call.words.last().is_some_and(|word| word.text == "help"));
         if only_explains && matches!(does, Does::Token | Does::Environment | Does::Wrap | Does::Wipe | Does::Publish) {
             return Data::unknown(Vec::new());
         }
@@ -365,7 +365,7 @@ impl Flow<'_, '_> {
 
 /// Whether a function pipes itself into itself, or runs itself twice and does nothing else.
 fn forks_itself(name: &str, body: &Node) -> bool {
-    let is_call = |node: &Node| matches!(node, Node::Command(command) if command.words.first().and_then(shell::Word::literal).as_deref() == Some(name));
+    let is_call = |node: &Node| node.program().as_deref() == Some(name);
     match body {
         Node::Pipeline(stages) => stages.iter().filter(|stage| is_call(stage)).count() > 1,
         Node::List(steps) => {

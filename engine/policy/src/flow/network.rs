@@ -131,7 +131,7 @@ impl Flow<'_, '_> {
             return Data::default();
         }
         let text = value.text.as_str();
-        let after_name = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-[]".contains(c));
+        let after_name = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-.[]".contains(c));
         let marked = ["@", "=@", ":=@", "=<", "<"].iter().find_map(|sign| after_name.strip_prefix(sign));
         let marked =
             marked.or_else(|| ["file://", "fileb://"].iter().find_map(|scheme| Some(text.split_once(scheme)?.1)));
@@ -214,7 +214,12 @@ impl Flow<'_, '_> {
     }
 
     pub(super) fn serve(&mut self, call: &Call) -> Data {
-        let is_local = |word: &Data| matches!(hosts::parse(word.text.rsplit('=').next().unwrap_or_default()), Destination::Host(host) if hosts::is_loopback(&host) && !matches!(host.as_str(), "0.0.0.0" | "::") && !word.text.starts_with(':'));
+        // To a server, a bare port and the unspecified address mean every interface.
+        let is_local = |word: &Data| match hosts::parse(word.text.rsplit('=').next().unwrap_or_default()) {
+            _ if word.text.starts_with(':') => false,
+            Destination::Host(host) => hosts::is_loopback(&host) && !matches!(host.as_str(), "0.0.0.0" | "::"),
+            _ => false,
+        };
         if call.words.iter().any(is_local) || self.frame.remote {
             return Data::unknown(Vec::new());
         }

@@ -259,8 +259,7 @@ impl Scope for Flow<'_, '_> {
     }
 
     fn output(&mut self, body: &Node) -> Data {
-        if matches!(body, Node::Command(command) if command.words.first().and_then(shell::Word::literal).is_some_and(|word| UNKNOWN == format!("$({word})")))
-        {
+        if body.program().is_some_and(|word| UNKNOWN == format!("$({word})")) {
             return Data::unknown(self.frame.embedded.clone());
         }
         let stdin = Rc::clone(&self.stdin);

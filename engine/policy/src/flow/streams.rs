@@ -158,7 +158,7 @@ impl Flow<'_, '_> {
         Data::default()
     }
 
-    /// What is made from a file and then put in its place is an edit. A redirection is none, since it empties the file first.
+    /// What is made from a file and then put in its place is an edit. A redirection empties the file first.
     pub(super) fn rewriting(&self, path: &Path, change: Change, data: &Data) -> Change {
         let is_own = |mark: &Mark| matches!(&mark.origin, Origin::Store { path: source, .. } if **source == *path);
         if change == Change::Replace && data.marks.iter().any(is_own) { Change::Edit } else { change }

@@ -46,9 +46,11 @@ impl Flow<'_, '_> {
         let search = Search {
             patterns: args.with(Role::Pattern).map(|pattern| pattern.text.as_str()).collect(),
             syntax,
-            ignores_case: args.has("-i -S --ignore-case --smart-case") || matches!(call.name, "select-string" | "findstr" | "ag"),
+            ignores_case: args.has("-i -S --ignore-case --smart-case")
+                || matches!(call.name, "select-string" | "findstr" | "ag"),
             only_matches: args.has("-o --only-matching") && !args.has("--replace"),
-            prints_others: args.has("-v -A -B -C -z -f --invert-match --context --after-context --before-context --passthru -notmatch -context"),
+            prints_others: args.has("-v -A -B -C -z -f --invert-match --file --passthru -notmatch")
+                || args.has("--context --after-context --before-context -context"),
         };
         let is_ripgrep = matches!(call.name, "rg" | "ag" | "ack" | "ugrep");
         let recurses = args.any(Role::Recursive) || is_ripgrep || call.name == "git";

@@ -36,6 +36,9 @@ impl Flow<'_, '_> {
         self.consume(call);
         let script = call.args.with(Role::Script).last().cloned();
         let script = script.or_else(|| call.args.joins_rest.then(|| Data::joined(rest, " ")));
+        // Some take their own options anywhere among the command's words.
+        let script =
+            script.or_else(|| call.args.any(Role::Code).then(|| Data::joined(call.args.with(Role::Code), " ")));
         if remote {
             let mut sent = Data::joined(rest.iter().chain(&script), " ");
             sent.append(call.stdin);

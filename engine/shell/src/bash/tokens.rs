@@ -241,9 +241,10 @@ impl Reader<'_, '_> {
             if !starts_word(self.cursor.rest) {
                 break;
             }
-            let declares = command.words.first().is_some_and(|first| {
-                matches!(&first.0[..], [Part::Text { text, .. }] if matches!(text.as_str(), "declare" | "local" | "typeset" | "readonly" | "export"))
-            });
+            let declares = command
+                .words
+                .first()
+                .is_some_and(|first| matches!(&first.0[..], [Part::Text { text, .. }] if crate::declares(text)));
             match assignment_ahead(self.cursor.rest) {
                 Some(head) if command.words.is_empty() || (declares && self.cursor.rest[head..].starts_with('(')) => {
                     command.assignments.push(self.assignment(head)?);

@@ -39,7 +39,8 @@ fn group(rest: &mut &str, comment: &str, depth: usize) -> Vec<Token> {
             *rest = after;
             break;
         } else if matches!(c, '"' | '\'' | '`') {
-            let prefix = tokens.pop_if(|last| matches!(last, Token::Name(name) if matches!(name.as_str(), "f" | "r" | "b" | "rb" | "rf" | "fr")));
+            let is_prefix = |name: &str| matches!(name, "f" | "r" | "b" | "rb" | "rf" | "fr");
+            let prefix = tokens.pop_if(|last| matches!(last, Token::Name(name) if is_prefix(name)));
             let is_format = matches!(prefix, Some(Token::Name(name)) if name.contains('f'));
             tokens.push(string(rest, is_format, comment, depth));
         } else if is_name_char(c) {
