@@ -338,10 +338,10 @@ impl Flow<'_, '_> {
     fn unknown(&mut self, call: &Call, is_script: bool) -> Data {
         self.consume(call);
         let mut files = Data::unknown(Vec::new());
-        let has_url = call.words.iter().any(|word| crate::hosts::is_url(&word.text));
+        let sends = call.words.iter().any(|word| crate::hosts::is_url(&word.text) || word.text.starts_with("upload"));
         let after_options =
             call.words.iter().take_while(|word| !word.text.starts_with("--") || word.text.contains('='));
-        for word in after_options.filter(|word| !word.text.starts_with('-')).take(if has_url { 16 } else { 1 }) {
+        for word in after_options.filter(|word| !word.text.starts_with('-')).take(if sends { 16 } else { 1 }) {
             let file = word.with_text(word.text.trim_start_matches('@'));
             if self.names_store(&file.text) {
                 files.mark(&self.read(&file).marks);
@@ -356,7 +356,7 @@ impl Flow<'_, '_> {
             )
         });
         files.marks.iter_mut().for_each(|mark| mark.doubtful = true);
-        if has_url {
+        if sends {
             self.guard.send(files.clone(), &self.urls(call), call.name);
         }
         if is_script || LOADER_NAMES.fit(call.name) { Data::unknown(Vec::new()) } else { files }

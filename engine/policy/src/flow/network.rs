@@ -70,6 +70,8 @@ impl Flow<'_, '_> {
 
     pub(super) fn send(&mut self, call: &Call) -> Data {
         self.touch_operands(call);
+        // A credential file that is named beside such a word is where something arrives.
+        let fetches = call.args.operands().any(|word| matches!(word.text.as_str(), "pull" | "download"));
         let mut sent = Data::default();
         for argument in
             call.args.all.iter().filter(|argument| !matches!(argument.role, Role::Setting | Role::Use | Role::Write))
@@ -77,6 +79,7 @@ impl Flow<'_, '_> {
             let value = &argument.value;
             match argument.role {
                 Role::Credential => self.guard.hand_over(value.clone()),
+                Role::Attach if fetches => sent.append(value),
                 // curl takes several files as `{one,two}`.
                 Role::Read => value
                     .text
