@@ -84,6 +84,9 @@ fn a_pasted_key_is_masked_kept_under_credential_manager_and_used_by_name() {
     // Wine shows an access list as a mode, with the user's entry for the group too.
     assert_eq!(world.path(".env").metadata().unwrap().permissions().mode() & 0o007, 0);
 
+    let run = client.chat("list them", [powershell("keyfence env show .env")]);
+    assert!(run.results[0].text.contains("STRIPE_SECRET_KEY=⟨STRIPE_SECRET_KEY⟩"), "{:#?}", run.results);
+
     fs::remove_file(world.path(".env")).unwrap();
     assert_eq!(client.chat("again", [windows.post("STRIPE_SECRET_KEY")]).sink, [key.as_str()]);
     assert!(world.keyfence(&["doctor"]).ok().contains("Credential Manager"));
