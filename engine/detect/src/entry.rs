@@ -6,6 +6,25 @@ use crate::context::words::Class;
 use crate::context::{Form, Url, Value};
 use crate::{Detector, Finding, Source};
 
+/// In an env file these name a secret, though in code they are too common to be labels.
+const KEY_MATERIAL_WORDS: &[&str] = &["salt", "pepper", "mnemonic", "enc"];
+/// These name what is random and yet meant to be seen.
+const OPEN_WORDS: &[&str] = &[
+    "id",
+    "ids",
+    "sid",
+    "public",
+    "publishable",
+    "anon",
+    "site",
+    "name",
+    "bucket",
+    "project",
+    "ref",
+    "version",
+    "hash",
+];
+
 impl Detector {
     /// The credential in a variable's value, if it holds one. The span lies within `value`, and the finding has the
     /// variable's name if it is all of it.
@@ -33,6 +52,20 @@ impl Detector {
             finding.name = variable_name(name, finding.role);
         }
         Some(finding)
+    }
+
+    /// The same for an env file, which is where secrets are kept: there a random value needs no label.
+    pub fn env_file_entry(&self, name: &str, value: &str) -> Option<Finding> {
+        self.entry(name, value).or_else(|| {
+            let name_has = |words: &[&str]| {
+                name.split(['_', '.', '-']).any(|part| words.iter().any(|word| part.eq_ignore_ascii_case(word)))
+            };
+            let is_random = || self.scan(value, Source::Prompt).iter().any(|found| found.span.len() == value.len());
+            let is_secret =
+                !name_has(OPEN_WORDS) && is_distinctive(value) && (name_has(KEY_MATERIAL_WORDS) || is_random());
+            is_secret
+                .then(|| Value::new(value, 0..value.len(), Form::Quoted).finding("env-file", crate::Role::Token, name))
+        })
     }
 }
 

@@ -26,6 +26,10 @@ pub enum RestoreError {
     Spreads(String),
     #[error("this edit would put the text ⟨{0}⟩ where a secret stands, and the secret would be lost")]
     Overwrites(String),
+    #[error("this edit has ⟨{0}⟩ where the file has another secret")]
+    Misplaced(String),
+    #[error("the text to replace also matches inside ⟨{0}⟩, and would change that secret")]
+    Splits(String),
 }
 
 /// A file's present text and the secrets in it.
@@ -46,17 +50,28 @@ impl Original<'_> {
         // `old` quotes the file, so there the place decides, whatever the name means today.
         let old = old.map(|old| {
             let values = self.live_markers(old).filter_map(|marker| {
-                let span = self.by_name(old, &marker).or_else(|| self.by_place(old, &marker))?;
+                let span = self.displaced(old, &marker).or_else(|| self.by_name(old, &marker));
+                let span = span.or_else(|| self.by_place(old, &marker))?;
                 located.insert(marker.name, span.clone());
                 Some((marker.span, &self.text[span]))
             });
             splice(old, values)
         });
 
+        if let Some(secret) = old.as_deref().and_then(|old| self.split_by(old)) {
+            return Err(RestoreError::Splits(secret.name.clone()));
+        }
+
         let mut values = Vec::new();
         let mut stray = None;
         for marker in self.live_markers(new) {
-            let held = self.by_name(new, &marker).or_else(|| located.get(&marker.name).cloned());
+            let named = self.by_name(new, &marker);
+            if old.is_none() && named.is_some() && self.displaced(new, &marker).is_some() {
+                return Err(RestoreError::Misplaced(marker.name));
+            }
+            // A file may spell one value in several ways, which only its name tells apart.
+            let quoted = located.get(&marker.name).filter(|span| !self.is_called(span, &marker.name));
+            let held = quoted.cloned().or(named);
             let value = match held.ok_or_else(|| elsewhere(&marker.name)) {
                 Ok(span) => Some(self.value(span)),
                 Err(Elsewhere::Writable(value)) => Some(value),
@@ -83,6 +98,28 @@ impl Original<'_> {
 
     fn value(&self, span: Range<usize>) -> Secret {
         Secret::new(&self.text[span])
+    }
+
+    fn is_called(&self, span: &Range<usize>, name: &str) -> bool {
+        self.secrets.iter().any(|secret| secret.span == *span && secret.name == name)
+    }
+
+    /// The secret in the marker's place, where no secret of the marker's name stands on such a line. Names can change
+    /// hands after an expiry.
+    fn displaced(&self, edit: &str, marker: &Named) -> Option<Range<usize>> {
+        let mut here = self.secrets.iter().filter(|secret| self.on_same_line(&secret.span, edit, marker)).peekable();
+        let is_anothers = here.peek().is_some() && here.all(|secret| secret.name != marker.name);
+        is_anothers.then(|| self.by_place(edit, marker)).flatten()
+    }
+
+    /// A secret of which `old` matches only a part. The model cannot see that it does.
+    fn split_by(&self, old: &str) -> Option<&Named> {
+        self.text.match_indices(old).filter(|_| !old.is_empty()).flat_map(|(at, _)| [at, at + old.len()]).find_map(
+            |edge| {
+                let secret = self.secrets.get(self.secrets.partition_point(|secret| secret.span.end <= edge))?;
+                (secret.span.start < edge).then_some(secret)
+            },
+        )
     }
 
     /// The markers of an edit, but for those that are plain text of the file.
@@ -221,6 +258,29 @@ mod tests {
         let (text, secrets) = (format!("key = {value}\n"), [("KEY", value.as_str())]);
         assert_eq!(write(&text, &secrets, "key = ⟨OTHER⟩\n"), Err(RestoreError::Spreads("OTHER".into())));
         assert_eq!(write(&text, &secrets, "token: ⟨MADE_UP⟩\n"), Err(RestoreError::Overwrites("MADE_UP".into())));
+    }
+
+    #[test]
+    fn names_that_have_changed_hands_do_not_swap_two_secrets() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let (dev, prod) = (random(&mut rng), random(&mut rng));
+        let (text, secrets) = (format!("dev: {dev}\nprod: {prod}\n"), [("KEY", dev.as_str()), ("KEY_2", &prod)]);
+        assert_eq!(write(&text, &secrets, "dev: ⟨KEY_2⟩\nprod: ⟨KEY⟩\n"), Err(RestoreError::Misplaced("KEY_2".into())));
+        let original = Original { text: &text, secrets: &named(&text, &secrets) };
+        let edited = original.restore(Some("prod: ⟨KEY⟩"), "live: ⟨KEY⟩", |_| Elsewhere::Unknown);
+        assert_eq!(edited, Ok((Some(format!("prod: {prod}")), format!("live: {prod}"))));
+    }
+
+    #[test]
+    fn an_edit_cannot_reach_inside_a_secret() {
+        let value = format!("live_{}", random(&mut fastrand::Rng::with_seed(5)));
+        let text = format!("mode = live\nkey = {value}\n");
+        let original = Original { text: &text, secrets: &named(&text, &[("KEY", &value)]) };
+        assert_eq!(
+            original.restore(Some("live"), "test", |_| Elsewhere::Unknown),
+            Err(RestoreError::Splits("KEY".into()))
+        );
+        assert!(original.restore(Some("live\nkey = "), "test\nid = ", |_| Elsewhere::Unknown).is_ok());
     }
 
     #[test]

@@ -78,6 +78,11 @@ impl<'k> Builder<'k> {
         ids
     }
 
+    /// The old and new ids of the values that this and an index under the same key both have.
+    pub fn shared_with(&self, other: &Index) -> Vec<(Id, Id)> {
+        other.value_tags().filter_map(|(tag, old)| Some((old, *self.ids.get(&tag)?))).collect()
+    }
+
     /// The index's bytes. `notes` has one note for each id, in order; `header` is the caller's own.
     pub fn finish(self, header: &[u8], notes: &[Note]) -> Vec<u8> {
         let values = self.ids.iter().map(|(tag, id)| [*tag, u64::from(*id)]);

@@ -1,16 +1,17 @@
 //! `keyfence env`: shows and changes an env file without showing its secrets.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use detect::marker::{is_variable_name, marker, markers, splice};
+use detect::marker::{is_variable_name, marker, markers};
 use detect::{Secret, is_harmless};
 use serde::Serialize;
 use vault::{Access, Assignment, EnvFile, Standing, Watch, Writer};
 
 use super::listing::{Listing, printable};
-use crate::fence::{Fence, Masker, Spot, sources};
+use crate::fence::{Fence, Masker, Spot, filled, sources};
 use crate::host::client;
 
 #[derive(clap::Subcommand)]
@@ -101,8 +102,10 @@ fn set(fence: &Fence, path: &Path, assignments: &[String]) -> Result<()> {
         let pair = assignment.split_once('=').filter(|(name, _)| is_variable_name(name));
         let (name, text) = pair.context("each change is written NAME=VALUE, with a name that a shell would take")?;
         let value = resolve(fence, &env, name, text)?;
-        if let Some(old) = env.get(name).filter(|old| old.value != value && row(fence, old).secret) {
-            let kept = fence.keep_replaced(name, &old.value).context("the secret that it replaces cannot be kept")?;
+        let is_unseen = |row: Row| row.secret || row.value.is_none();
+        if let Some(old) = env.get(name).filter(|old| old.value != value && is_unseen(row(fence, old))) {
+            let kept = fence.keep_replaced(name, &old.value);
+            let kept = kept.context("the value that it replaces cannot be kept, so run this outside any sandbox")?;
             notes.push(format!("The old value of {name} is kept in the vault, as {kept}."));
         }
         if value.expose() != text {
@@ -132,7 +135,7 @@ fn resolve(fence: &Fence, env: &EnvFile, name: &str, text: &str) -> Result<Secre
         "the value of {name} looks like a secret, and git does not ignore this file"
     );
 
-    let mut values = Vec::new();
+    let mut values = HashMap::new();
     for found in markers(text) {
         let (source, entry) = (&found.name, fence.known.named(&found.name));
         let entry =
@@ -145,7 +148,7 @@ fn resolve(fence: &Fence, env: &EnvFile, name: &str, text: &str) -> Result<Secre
             is_there || fence.takes_values(path),
             "{source} can be written only to an env file of this project that git ignores"
         );
-        values.push((found.span, value));
+        values.insert(found.name, value);
     }
-    Ok(Secret::new(splice(text, values.iter().map(|(span, value)| (span.clone(), value.expose())))))
+    Ok(filled(text, |name| values.get(name).cloned()).unwrap_or_else(|| Secret::new(text)))
 }

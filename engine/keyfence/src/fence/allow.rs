@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail};
 use detect::{Confidence, Role, Secret};
 use vault::log::{Event, Line};
-use vault::{Access, Aliases, EnvFile, Field, Kind, Origin, Record, Standing, Writer};
+use vault::{Access, Aliases, EnvFile, Field, Kind, Origin, Record, Standing, Watch, Writer};
 
-use super::Fence;
+use super::{Fence, What};
 
 impl Fence {
     /// The name in a prompt that is nothing but `keyfence allow NAME`.
@@ -30,7 +30,21 @@ impl Fence {
             );
         }
         let value = self.value_of(&entry)?.with_context(|| format!("{name} is no longer in any file or record"))?;
-        let copies = self.store().update(|records| allow_value(records, &value))?;
+        // The password of a URL is guarded alone, and would still be masked.
+        let parts = self.spot_known(value.expose(), Watch::AtExits).into_iter().filter_map(|spot| match spot.what {
+            What::Known(part)
+                if part.id != entry.id
+                    && part.standing == Standing::Own
+                    && part.confidence < Some(Confidence::Certain) =>
+            {
+                self.value_of(&part).ok()?
+            }
+            _ => None,
+        });
+        let values: Vec<_> = [value.clone()].into_iter().chain(parts).collect();
+        let copies = self
+            .store()
+            .update(|records| values.iter().flat_map(|value| allow_value(records, value)).collect::<Vec<_>>())?;
         for path in copies {
             let (writer, mut env) = (Writer::of_user_files(&self.places)?, EnvFile::read_or_new(&path)?);
             if env.get(name).is_some_and(|line| line.value == value) {

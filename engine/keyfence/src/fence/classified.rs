@@ -133,6 +133,7 @@ impl Fence {
                     is_new: true,
                     wants_copy: true,
                     replaces: None,
+                    wanted: None,
                 }));
             }
         }

@@ -21,6 +21,8 @@ pub(super) struct Filed {
     pub wants_copy: bool,
     /// The version that it takes over from.
     pub replaces: Option<Secret>,
+    /// The name that it would have had, if another value had not had it.
+    pub wanted: Option<String>,
 }
 
 pub(super) struct Filing<'a> {
@@ -124,17 +126,17 @@ impl<'a> Filing<'a> {
         let was_seen = secrets().all(|field| field.confidence == Confidence::Candidate);
         let holder = secrets().filter(|field| !field.part).find_map(|field| self.holders.get(&field.value).copied());
         let holder = holder.filter(|place| self.records[*place].kind == Kind::Captured);
-        if secrets().all(|field| self.is_off_limits(&field.value)) {
+        let account = self.same_account(&credential).filter(|account| holder.is_none_or(|holder| holder == *account));
+        if secrets().all(|field| self.is_off_limits(&field.value, account)) {
             secrets().for_each(|field| self.name_off_limits(&field.value));
             return;
         }
 
-        let account = holder.is_none().then(|| self.same_account(&credential)).flatten();
         let place = holder.or(account).unwrap_or_else(|| self.new_record(&credential, is_doubtful));
         let is_promoted = self.records[place].transient && !is_doubtful;
         let first = self.filed.len();
         for field in &credential.fields {
-            if field.is_secret() && self.is_off_limits(&field.value) {
+            if field.is_secret() && self.is_off_limits(&field.value, account) {
                 self.name_off_limits(&field.value);
             } else if !self.filed[first..].iter().any(|filed| filed.value == field.value) {
                 self.file_field(place, field, account.is_some(), is_promoted);
@@ -158,10 +160,13 @@ impl<'a> Filing<'a> {
         record.places.extend(copy.filter(|copy| is_copied && !record.places.contains(copy)).cloned());
     }
 
-    /// Pasting a value that is brokered, revoked or rotated away does not make it usable.
-    fn is_off_limits(&self, value: &Secret) -> bool {
+    /// Pasting a value that is brokered, revoked or rotated away does not make it usable, but a named `account` can go
+    /// back to a password that it once had.
+    fn is_off_limits(&self, value: &Secret, account: Option<usize>) -> bool {
+        let goes_back = account.is_some() && self.holders.get(value).copied() == account;
         self.fence.known.of_value(value).is_some_and(|entry| {
-            entry.standing > Standing::Own || entry.standing == Standing::Superseded && entry.holder.is_some()
+            entry.standing > Standing::Own
+                || entry.standing == Standing::Superseded && entry.holder.is_some() && !goes_back
         })
     }
 
@@ -174,6 +179,7 @@ impl<'a> Filing<'a> {
             is_new: false,
             wants_copy: false,
             replaces: None,
+            wanted: None,
         }));
     }
 
@@ -218,7 +224,10 @@ impl<'a> Filing<'a> {
             may_rotate && field.role == found.role && (is_namesake || is_the_password)
         };
         let held = record.fields.iter().position(|field| field.holds(value));
-        let predecessor = held.is_none().then(|| record.fields.iter().position(is_predecessor)).flatten();
+        let predecessor = match held {
+            Some(at) => (may_rotate && record.fields[at].current() != Some(value)).then_some(at),
+            None => record.fields.iter().position(is_predecessor),
+        };
         let at = held.or(predecessor).unwrap_or_else(|| {
             record.add_field(Field::new(found.role, found.rule.clone(), found.confidence, value.clone()));
             record.fields.len() - 1
@@ -253,6 +262,7 @@ impl<'a> Filing<'a> {
             self.holders.insert(value.clone(), place);
         }
         self.filed.push(Filed {
+            wanted: name.strip_prefix(&found.name).filter(|number| number.starts_with('_')).map(|_| found.name.clone()),
             name,
             alias: record.alias.clone(),
             value: value.clone(),

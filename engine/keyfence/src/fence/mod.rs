@@ -30,6 +30,7 @@ pub use filing::{alias_in, record_for};
 pub use mask::Masker;
 pub use remember::{Piece, Provenance};
 pub use spot::{Spot, What, join_overlaps, known_hits};
+pub use write_back::filled;
 
 /// Tells the agent's shell which project its session belongs to, wherever it has gone since.
 pub const PROJECT_VARIABLE: &str = "KEYFENCE_PROJECT_DIR";
@@ -127,7 +128,15 @@ impl Fence {
     }
 
     pub fn take_notes_for_agent(&self) -> Vec<String> {
-        self.session().take(INBOX)
+        [self.session().take(INBOX), self.take_news_of_names()].concat()
+    }
+
+    /// The names that have changed hands, as far as this session's agent has not been told.
+    pub fn take_news_of_names(&self) -> Vec<String> {
+        let moved = self.known.moved_names().iter().map(|(name, now)| {
+            format!("keyfence: ⟨{name}⟩ now stands for another value. The one that it stood for is ⟨{now}⟩.")
+        });
+        moved.filter(|note| self.session().is_first(note)).collect()
     }
 
     /// What is not working, as far as this session's user has not been told.

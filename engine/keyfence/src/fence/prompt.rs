@@ -41,6 +41,11 @@ impl Fence {
         let masked = self.mask_message(text, &reading, &filed);
         let mut for_user = self.copy_and_describe(&filed, &destination, trouble.is_some());
         let mut for_agent = Vec::from_iter(describe_logins(&filed));
+        for Filed { name, wanted, .. } in filed.iter().filter(|filed| filed.is_new && filed.wants_copy) {
+            let Some(wanted) = wanted.as_ref().filter(|wanted| self.known.named(wanted).is_some()) else { continue };
+            for_user.push(format!("{wanted} has another value, and is unchanged."));
+            for_agent.push(format!("If the app should use this one, run `keyfence env set .env {wanted}='⟨{name}⟩'`."));
+        }
         if let Some(names) = names(guarded.iter()) {
             for_user
                 .push(format!("could not tell which word is the credential, and guards the likely ones as {names}."));
@@ -50,7 +55,8 @@ impl Fence {
             ));
         }
         for_user.extend(trouble.map(|trouble| format!("Note: {trouble}.")));
-        let saved: Vec<_> = filed.iter().filter(|filed| filed.is_new).map(|filed| filed.name.clone()).collect();
+        let saved: Vec<_> =
+            filed.iter().filter(|filed| filed.is_new && filed.is_secret).map(|filed| filed.name.clone()).collect();
         if !saved.is_empty() {
             self.log(Line::new(Event::Saved, "prompt", saved));
         }
@@ -135,7 +141,10 @@ impl Fence {
                 }
             }
             Destination::NotIgnored(path) if wants_copy => {
-                place += &format!(", not to {}, which git does not ignore", self.short(path))
+                let file = self.short(path);
+                notes.push(format!(
+                    "There is no copy in {file}, which git does not ignore; list it in .gitignore to get one."
+                ));
             }
             _ => {}
         }
@@ -154,7 +163,7 @@ impl Fence {
 /// A login stays in the message, so nothing else tells the agent its name.
 fn describe_logins(filed: &[Filed]) -> Option<String> {
     names(filed.iter().filter(|filed| !filed.is_secret))
-        .map(|names| format!("keyfence also saved {names}, which work by name."))
+        .map(|names| format!("keyfence also saved, for use by name: {names}."))
 }
 
 fn names<'f>(filed: impl Iterator<Item = &'f Filed>) -> Option<String> {

@@ -64,6 +64,20 @@ impl Fence {
         self.mask_output(&mut [Piece { label: None, text }], from)
     }
 
+    /// Keeps for good the passing secrets that an edit takes out of a file, which may have been their only place.
+    pub fn keep_dropped(&self, replaced: &str, added: &str) -> anyhow::Result<()> {
+        for Spot { span, what } in self.spot_known(replaced, Watch::Everywhere) {
+            if let What::Known(entry) = what
+                && entry.holder.as_ref().is_some_and(|holder| holder.transient)
+                && !added.contains(&replaced[span])
+                && let Some(value) = self.value_of(&entry)?
+            {
+                self.keep_replaced(&entry.name, &value)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Forgets the transient records that have gone unused for `ttlHours`.
     pub fn expire(&mut self) {
         let life = SignedDuration::try_from_secs_f64(self.config.ttl_hours * 3600.0).unwrap_or(SignedDuration::MAX);

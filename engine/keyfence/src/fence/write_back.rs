@@ -1,5 +1,6 @@
 //! Turns the markers in an edit back into values, for the file that the edit is made to.
 
+use std::ops::Range;
 use std::path::Path;
 
 use detect::Secret;
@@ -17,10 +18,13 @@ pub type Replacement = (Option<String>, String);
 impl Fence {
     /// The edit with its values restored, or why it must not be made. `None` if it holds no marker to restore.
     pub fn write_back(&self, path: &Path, old: Option<&str>, new: &str) -> Result<Option<Replacement>, Verdict> {
-        if markers(old.unwrap_or_default()).chain(markers(new)).next().is_none() {
-            return Ok(None);
-        }
-        let text = TextFile::read_or_new(path).map_err(|error| {
+        let has_markers = markers(old.unwrap_or_default()).chain(markers(new)).next().is_some();
+        let text = match TextFile::read_or_new(path) {
+            _ if !has_markers && old.is_none() => return Ok(None),
+            Err(_) if !has_markers => return Ok(None),
+            read => read,
+        };
+        let text = text.map_err(|error| {
             Verdict::deny("write-back", format!("Its markers cannot be restored: {error}."), "Edit around the markers.")
         })?;
         // The host matches and writes an edit with plain line feeds.
@@ -67,10 +71,21 @@ impl Fence {
 }
 
 /// `text` with a value for each of its markers. `None` if it has none, or one has no value.
-fn filled(text: &str, value_of: impl Fn(&str) -> Option<Secret>) -> Option<Secret> {
-    let values = markers(text).map(|found| Some((found.span, value_of(&found.name)?))).collect::<Option<Vec<_>>>()?;
-    (!values.is_empty())
-        .then(|| Secret::new(splice(text, values.iter().map(|(span, value)| (span.clone(), value.expose())))))
+pub fn filled(text: &str, value_of: impl Fn(&str) -> Option<Secret>) -> Option<Secret> {
+    let spelt = |span: &Range<usize>, value: Secret| {
+        let is_in_login = text[..span.start].rsplit_once("://").is_some_and(|(_, login)| !login.contains(['/', '@']));
+        // A password that comes from a URL is encoded already.
+        let ends_it_early = value.expose().contains(['/', '@', '#', '?', ' ']);
+        match is_in_login && ends_it_early && text[span.end..].starts_with('@') {
+            true => Secret::new(
+                url::form_urlencoded::byte_serialize(value.expose().as_bytes()).collect::<String>().replace('+', "%20"),
+            ),
+            false => value,
+        }
+    };
+    let values = markers(text).map(|found| Some((spelt(&found.span, value_of(&found.name)?), found.span)));
+    let values = values.collect::<Option<Vec<_>>>().filter(|values| !values.is_empty())?;
+    Some(Secret::new(splice(text, values.iter().map(|(value, span)| (span.clone(), value.expose())))))
 }
 
 /// A notebook is edited by its cells' text, not by the JSON that stores it.
@@ -88,10 +103,14 @@ fn cell_sources(path: &Path, text: &str) -> Option<String> {
 fn refusal(error: &RestoreError) -> Verdict {
     let instead = match error {
         RestoreError::Spreads(name) => format!(
-            "Have the code read {name} from its environment. `keyfence env set .env {name}='⟨{name}⟩'` stores it in an \
+            "In code, read {name} from the environment; in prose, write ${name}. `keyfence env set .env {name}='⟨{name}⟩'` stores it in an \
              env file that git ignores."
         ),
         RestoreError::Overwrites(_) => "Read the file again, and keep the markers that it shows.".to_owned(),
+        RestoreError::Misplaced(_) => {
+            "Read the file again, since names can change. To exchange values, use Edit.".to_owned()
+        }
+        RestoreError::Splits(_) => "Match more of the line, with any marker whole.".to_owned(),
     };
     Verdict::deny("write-back", format!("T{}.", &error.to_string()[1..]), instead)
 }

@@ -8,6 +8,7 @@ pub mod client;
 pub mod conversation;
 pub mod disk;
 mod event;
+mod excerpt;
 mod failure;
 pub mod hook;
 mod mcp;

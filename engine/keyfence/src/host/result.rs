@@ -9,7 +9,7 @@ use vault::{Access, Writer};
 
 use super::event::Event;
 use super::reply::Reply;
-use super::{client, tool};
+use super::{client, excerpt, tool};
 use crate::fence::{Fence, Piece, Provenance};
 use crate::guard;
 
@@ -25,6 +25,7 @@ pub fn after(fence: &mut Fence, event: &mut Event, reply: &mut Reply) {
     let mut pieces = pieces(&mut event.tool_response);
     // A failure cannot be rewritten here. Its secrets are remembered with their hosts, and the module masks them.
     pieces.extend(event.error.as_mut().map(|text| Piece { label: None, text }));
+    excerpt::learn_keys(fence, &event.tool_input, &pieces, from);
     if mask(fence, &mut pieces, from) && event.error.is_none() {
         reply.output = Some(event.tool_response.take());
     }
@@ -47,7 +48,11 @@ pub fn mask(fence: &mut Fence, pieces: &mut [Piece], from: Provenance) -> bool {
             fence.problems.push(format!("a saved result may hold a secret: {error:#}"));
         }
     }
-    fence.mask_output(pieces, from)
+    let mut has_changed = fence.mask_output(pieces, from);
+    for piece in pieces.iter_mut().filter(|_| fence.config.redact_output) {
+        has_changed |= excerpt::drop_cut_words(piece.text);
+    }
+    has_changed
 }
 
 /// The strings of a result that can hold a secret. Pictures and documents cannot be masked, and must stay whole.

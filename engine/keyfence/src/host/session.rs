@@ -25,6 +25,10 @@ pub fn start(fence: &mut Fence, event: &Event, reply: &mut Reply) {
         reply.for_user.push(format!("secrets cannot be used by name in this session: {error:#}"));
     }
     let secrets: Vec<_> = fence.known.entries().filter(Entry::is_secret).collect();
+    // What changed before this session is no news to it.
+    if event.source.as_deref() == Some("startup") {
+        fence.take_news_of_names();
+    }
     reply.for_agent.push(briefing(fence, &secrets));
     if event.source.as_deref() != Some("compact") {
         reply.for_user.push(

@@ -113,7 +113,8 @@ fn judge_edits(fence: &Fence, edits: &Edits, input: &Value) -> Judgement {
     let whole = || TextFile::read(&edits.path).map(|file| file.text).unwrap_or_default();
     let replaced: Vec<_> = edits.changes.iter().map(|(old, _)| old.map_or_else(whole, str::to_owned)).collect();
     let added: Vec<_> = edits.changes.iter().map(|(_, new)| *new).collect();
-    let action = Action::Write { path: &edits.path, added: &added.join("\n"), replaced: &replaced.join("\n") };
+    let (added, replaced) = (added.join("\n"), replaced.join("\n"));
+    let action = Action::Write { path: &edits.path, added: &added, replaced: &replaced };
     let mut judgement = guard::judge(fence, &action);
     judgement.verdict.tighten(match edits.restored(fence, input) {
         Ok(None) => Verdict::Pass,
@@ -125,6 +126,12 @@ fn judge_edits(fence: &Fence, edits: &Edits, input: &Value) -> Judgement {
         ),
         Err(refusal) => refusal,
     });
+    if !matches!(judgement.verdict, Verdict::Deny(_))
+        && let Err(error) = fence.keep_dropped(&replaced, &added)
+    {
+        let reason = format!("This removes a secret, which cannot be kept: {error:#}.");
+        judgement.verdict.tighten(Verdict::ask("drops-secret", reason, "Go on if it is stored elsewhere."));
+    }
     judgement
 }
 

@@ -202,3 +202,36 @@ fn a_rotation_does_not_take_a_name_that_the_environment_has() {
     );
     assert_eq!(lent(&world, "BILLING_OPS_PASSWORD_2"), new);
 }
+
+#[test]
+fn an_account_can_go_back_to_an_earlier_password() {
+    let world = world().with_project("billing");
+    let [first, second] = ["pw_alnum"; 2].map(fake);
+    for password in [&first, &second, &first] {
+        assert!(
+            typed(&world, &format!("login=ops@example.com\npassword={password}"))
+                .sent
+                .ends_with("⟨BILLING_OPS_PASSWORD⟩")
+        );
+    }
+    assert!(lent(&world, "BILLING_OPS_PASSWORD") == first && world.read(".env").contains(&first));
+}
+
+#[test]
+fn both_are_told_when_the_name_that_the_app_reads_is_taken() {
+    let world = world();
+    world.write(".env", "GITHUB_TOKEN=your_key_here\n");
+    let prompt = typed(&world, &fake("github"));
+    assert!(
+        prompt.told.contains("GITHUB_TOKEN has another value")
+            && prompt.context.contains("GITHUB_TOKEN='⟨GITHUB_TOKEN_2⟩'")
+    );
+}
+
+#[test]
+fn allowing_a_url_releases_its_password() {
+    let (world, url) = (world(), format!("postgres://app:{}@db.example.com/shop", fake("pw_alnum")));
+    typed(&world, &url);
+    typed(&world, "keyfence allow DATABASE_URL");
+    assert_eq!(world.shown(&url), url);
+}

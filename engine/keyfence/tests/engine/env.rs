@@ -82,3 +82,20 @@ fn a_secret_that_set_replaces_is_kept_in_the_vault() {
     world.keyfence(&["env", "set", ".env", "DB_PASSWORD=⟨DB_PASSWORD_OLD⟩"]).ok();
     assert_eq!(world.read(".env"), format!("DB_PASSWORD={password}\n"));
 }
+
+#[test]
+fn a_hidden_value_that_set_replaces_is_kept_too() {
+    let (world, value) = (world(), fake("hex64"));
+    world.write(".env", format!("SIGNER={value}\n"));
+    world.keyfence(&["env", "set", ".env", "SIGNER=none"]).ok();
+    world.keyfence(&["env", "set", ".env", "SIGNER=⟨SIGNER_OLD⟩"]).ok();
+    assert_eq!(world.read(".env"), format!("SIGNER={value}\n"));
+}
+
+#[test]
+fn a_password_that_is_set_into_a_url_cannot_end_it_early() {
+    let (world, stem) = (world(), fake("pw_alnum"));
+    world.write(".env", format!("DB_PASSWORD='{stem}@/# 1'\n"));
+    world.keyfence(&["env", "set", ".env.local", "URL=pg://app:⟨DB_PASSWORD⟩@db"]).ok();
+    assert_eq!(world.read(".env.local"), format!("URL=pg://app:{stem}%40%2F%23%201@db\n"));
+}

@@ -151,3 +151,62 @@ fn masked_text_never_holds_the_secret_and_masking_it_again_changes_nothing() {
     }
     assert!(!crate::data_folder(&world).exists());
 }
+
+#[test]
+fn a_name_stays_with_its_value_and_the_agent_hears_when_it_cannot() {
+    let world = world();
+    let [test, live, main] = ["pw_alnum"; 3].map(fake);
+    world.write(".env.test", format!("DB_PASSWORD={test}\n"));
+    assert_eq!(world.shown(&test), "⟨DB_PASSWORD⟩");
+    world.write(".env.production", format!("DB_PASSWORD={live}\n"));
+    assert_eq!(world.shown(&format!("{test} {live}")), "⟨DB_PASSWORD⟩ ⟨DB_PASSWORD_2⟩");
+
+    world.write(".env", format!("DB_PASSWORD={main}\n"));
+    let answer = world.after_tool("Bash", json!({"command": "ls"}), json!({"stdout": ""}));
+    assert!(answer.field("additionalContext").as_str().unwrap().contains("stood for is ⟨DB_PASSWORD_3⟩"));
+    assert_eq!(world.shown(&format!("{main} {live} {test}")), "⟨DB_PASSWORD⟩ ⟨DB_PASSWORD_2⟩ ⟨DB_PASSWORD_3⟩");
+}
+
+#[test]
+fn a_random_value_of_an_env_file_needs_no_label_unless_it_is_meant_to_be_seen() {
+    let world = world();
+    let values = ["base62", "hex64", "base62", "~stripe_publishable", "~uuid"].map(fake);
+    let names = ["WIDGET", "SALT_2", "CLIENT_ID", "CHECKOUT", "TENANT"];
+    world.write(".env", names.iter().zip(&values).map(|(name, value)| format!("{name}={value}\n")).collect::<String>());
+    assert_eq!(world.shown(&values.join(" ")), format!("⟨WIDGET⟩ ⟨SALT_2⟩ {}", values[2..].join(" ")));
+}
+
+#[test]
+fn lines_from_the_middle_of_an_unknown_key_are_masked() {
+    let key = fake("pem_rsa").replace('\n', "\n  ");
+    let lines: Vec<_> = key.lines().skip(4).take(3).collect();
+    let searched = lines.iter().map(|line| format!("deploy.yml:7:{line}\n")).collect();
+    for (tool, input, text) in
+        [("Read", json!({"file_path": "deploy.yml"}), lines.join("\n")), ("Grep", json!({}), searched)]
+    {
+        let world = world();
+        world.write("deploy.yml", format!("key: |\n  {key}"));
+        let shown = world.after_tool(tool, input, json!({"content": text})).field("updatedToolOutput").to_string();
+        assert!(shown.contains('⟨') && lines.iter().all(|line| !shown.contains(line.trim())), "{shown}");
+    }
+}
+
+#[test]
+fn the_halves_of_a_secret_that_the_client_has_cut_are_dropped() {
+    let (key, cut) = (fake("base62"), "\n\n... [900 characters truncated] ...\n\n");
+    assert_eq!(world().shown(&format!("using {}{cut}{} now", &key[..20], &key[8..])), format!("using …{cut}… now"));
+    let plain = format!("test failed{cut}see above");
+    assert_eq!(world().shown(&plain), plain);
+}
+
+#[test]
+fn a_secret_that_an_edit_takes_out_of_its_file_does_not_expire() {
+    let (world, key) = (world(), fake("github"));
+    let line = format!("token: {key}");
+    world.shown(&world.read(world.write("local.yml", &line)));
+    world.before_tool("Edit", json!({"file_path": "local.yml", "old_string": line, "new_string": "token: ${TOKEN}"}));
+    world.configure(&json!({"ttlHours": 1e-9}));
+    world.start_session();
+    world.keyfence(&["env", "set", ".env", "TOKEN=⟨GITHUB_TOKEN⟩"]).ok();
+    assert_eq!(world.read(".env"), format!("TOKEN={key}\n"));
+}

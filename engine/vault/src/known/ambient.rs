@@ -43,7 +43,7 @@ pub(super) fn in_env_file(detector: &Detector, path: &Path) -> Vec<Found> {
     in_order.sort_by_key(|assignment| last.get(&assignment.name) != Some(&&assignment.span));
     for assignment in in_order {
         let (name, value) = (shell_name(&assignment.name), &assignment.value);
-        let Some(finding) = detector.entry(&assignment.name, value.expose()) else {
+        let Some(finding) = detector.env_file_entry(&assignment.name, value.expose()) else {
             let entry = Entry { standing: Standing::Own, source: Some(source.clone()), ..Entry::default() };
             found.push(Found { name, is_assigned: true, value: value.clone(), entry });
             continue;

@@ -58,6 +58,7 @@ struct Header {
     further_env_files: BTreeSet<PathBuf>,
     vault_trouble: Option<String>,
     oldest_transient: Option<Timestamp>,
+    moved_names: Vec<(String, String)>,
 }
 
 pub struct Known {
@@ -144,6 +145,11 @@ impl Known {
         self.header.oldest_transient
     }
 
+    /// The names that the last change took from a value, each with the name that the value has now.
+    pub fn moved_names(&self) -> &[(String, String)] {
+        &self.header.moved_names
+    }
+
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.sources.variable(name)
     }
@@ -168,9 +174,7 @@ impl Known {
         }
         let Some(holder) = &entry.holder else { return Ok(None) };
         let Some(opened) = store.shelves()[usize::from(holder.in_spare)].open()? else { return Ok(None) };
-        let record = opened.records.iter().find(|record| record.alias == holder.alias);
-        let fields =
-            record.map(|record| opened.reveal(record)).transpose()?.into_iter().flat_map(|record| record.fields);
+        let fields = opened.get(&holder.alias)?.into_iter().flat_map(|record| record.fields);
         Ok(fields.flat_map(|field| field.versions).map(|version| version.value).find(is_it))
     }
 }

@@ -1,5 +1,7 @@
 //! Builds a view: merges what each source says of a value, and settles the names.
 
+use std::collections::HashMap;
+
 use detect::known::{Builder, Id, Index, Note};
 use jiff::{SignedDuration, Timestamp};
 
@@ -12,10 +14,15 @@ use crate::Store;
 /// A value that has left its file may still be in a copy of it, or in a running program's output.
 const AFTERLIFE: SignedDuration = SignedDuration::from_hours(24);
 
+/// The agent is told of each.
+const MOST_MOVES: usize = 10;
+
 /// Who gets a name that several want, from first to last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
+    /// Of the environment or of `.env`.
     Variable,
+    OtherEnvFile,
     Vault,
     Suggested,
     Stranger,
@@ -47,11 +54,17 @@ pub(super) fn build(
     for index in vault_indexes(cache, store, header).iter().filter_map(|bytes| cache.index(bytes)) {
         merger.add_vault(&index, sources);
     }
-    found.into_iter().for_each(|found| merger.add_found(found));
+    found.into_iter().for_each(|found| merger.add_found(found, sources));
+    let former = old.as_ref().map(|old| merger.former_names(old)).unwrap_or_default();
     if let Some(old) = old {
         merger.add_gone(&old);
     }
-    let names = merger.settle_names(sources);
+    let names = merger.settle_names(sources, &former);
+    let moved = former.into_iter().filter(|(id, name)| !names[*id as usize].contains(name));
+    let moved = moved
+        .map(|(id, name)| (name, &merger.entries[id as usize]))
+        .filter(|(_, entry)| entry.is_secret() && entry.is_local());
+    header.moved_names = moved.map(|(name, entry)| (name, entry.name.clone())).take(MOST_MOVES).collect();
     let note = |(entry, names)| Note { names, data: serde_json::to_vec(entry).unwrap_or_default() };
     let notes: Vec<_> = merger.entries.iter().zip(names).map(note).collect();
     merger.builder.finish(&serde_json::to_vec(header).unwrap_or_default(), &notes)
@@ -98,8 +111,10 @@ impl Merger<'_> {
         }
     }
 
-    fn add_found(&mut self, Found { name, is_assigned, value, entry }: Found) {
+    fn add_found(&mut self, Found { name, is_assigned, value, entry }: Found, sources: &Sources) {
+        let is_aside = matches!(&entry.source, Some(Source::EnvFile(path)) if *path != sources.project.join(".env"));
         let rank = match entry.standing {
+            Standing::Own if is_assigned && is_aside => Rank::OtherEnvFile,
             Standing::Own if is_assigned => Rank::Variable,
             Standing::Own => Rank::Suggested,
             _ => Rank::Stranger,
@@ -131,10 +146,21 @@ impl Merger<'_> {
         }
     }
 
+    /// The name that each secret had in the old view. A model may have read it, so it should go on meaning that value.
+    fn former_names(&self, old: &Index) -> HashMap<Id, String> {
+        let named = |(old_id, id)| {
+            let entry: Entry = serde_json::from_slice(old.note(old_id)?).ok()?;
+            (entry.is_secret() && entry.is_local()).then_some((id, entry.name))
+        };
+        self.builder.shared_with(old).into_iter().filter_map(named).collect()
+    }
+
     /// Gives each entry its marker's name, and returns all the names of each.
-    fn settle_names(&mut self, sources: &Sources) -> Vec<Vec<String>> {
+    fn settle_names(&mut self, sources: &Sources, former: &HashMap<Id, String>) -> Vec<Vec<String>> {
         let (mut names, mut all) = (Names::default(), vec![Vec::new(); self.entries.len()]);
-        self.claims.sort_by_key(|claim| claim.rank);
+        self.claims.sort_by_key(|claim| {
+            (claim.rank, claim.rank != Rank::Variable && former.get(&claim.id) != Some(&claim.name))
+        });
         let (local, strangers) = self.claims.split_at(self.claims.partition_point(|claim| claim.rank < Rank::Stranger));
         for claims in [local, strangers] {
             for Claim { rank, id, name, is_plain } in claims {
@@ -143,6 +169,15 @@ impl Merger<'_> {
                 if (*rank <= Rank::Vault || entry.name.is_empty()) && !is_hidden && names.claim(name) {
                     all[*id as usize].push(name.clone());
                     if entry.name.is_empty() && *is_plain == entry.confidence.is_none() {
+                        entry.name = name.clone();
+                    }
+                }
+            }
+            for (id, name) in claims.iter().filter_map(|claim| former.get_key_value(&claim.id)) {
+                let entry = &mut self.entries[*id as usize];
+                if entry.is_secret() && sources.variable(name).is_none() && names.claim(name) {
+                    all[*id as usize].push(name.clone());
+                    if entry.name.is_empty() {
                         entry.name = name.clone();
                     }
                 }

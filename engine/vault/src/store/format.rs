@@ -24,7 +24,7 @@ pub(super) struct Header {
 pub(super) struct Stored<'b> {
     pub header: Header,
     path: &'b Path,
-    body: &'b [u8],
+    pub body: &'b [u8],
 }
 
 impl<'b> Stored<'b> {
@@ -41,16 +41,28 @@ impl<'b> Stored<'b> {
         }
     }
 
-    pub fn records(&self) -> Result<Vec<Record<Sealed>>> {
-        let how = |error: serde_json::Error| if error.is_eof() { "it is truncated" } else { "it was altered" };
-        serde_json::from_slice(self.body).map_err(|error| Error::Damaged { path: self.path.into(), how: how(error) })
-    }
-
     pub fn verify(&self, key: &MasterKey) -> Result<()> {
         match key.mac(self.body) == self.header.mac {
             true => Ok(()),
-            false => Err(Error::Damaged { path: self.path.into(), how: "it was altered" }),
+            false => {
+                records(self.path, self.body).and(Err(Error::Damaged { path: self.path.into(), how: "it was altered" }))
+            }
         }
+    }
+}
+
+pub(super) fn records(path: &Path, body: &[u8]) -> Result<Vec<Record<Sealed>>> {
+    let how = |error: serde_json::Error| if error.is_eof() { "it is truncated" } else { "it was altered" };
+    serde_json::from_slice(body).map_err(|error| Error::Damaged { path: path.into(), how: how(error) })
+}
+
+/// One record. keyfence writes each on a line that starts with its alias, which spares parsing the others.
+pub(super) fn record(path: &Path, body: &[u8], alias: &str) -> Result<Option<Record<Sealed>>> {
+    let start = format!("\n{{\"alias\":{},", serde_json::Value::from(alias));
+    let on_its_line = |at: usize| Record::deserialize(&mut serde_json::Deserializer::from_slice(&body[at..])).ok();
+    match memchr::memmem::find(body, start.as_bytes()).and_then(on_its_line) {
+        None => Ok(records(path, body)?.into_iter().find(|record| record.alias == alias)),
+        found => Ok(found),
     }
 }
 

@@ -32,8 +32,7 @@ pub struct Unlocked(Vec<Opened>);
 
 impl Unlocked {
     pub fn get(&self, alias: &str) -> Result<Option<Record>> {
-        let find = |opened: &Opened| Some(opened.reveal(opened.records.iter().find(|record| record.alias == alias)?));
-        self.0.iter().find_map(find).transpose()
+        self.0.iter().find_map(|opened| opened.get(alias).transpose()).transpose()
     }
 
     pub fn all(&self) -> Result<Vec<Record>> {

@@ -25,7 +25,7 @@ pub(crate) struct Shelf<'p> {
 
 /// A vault whose key is at hand and whose bytes are authentic.
 pub(crate) struct Opened {
-    pub records: Vec<Record<Sealed>>,
+    body: Vec<u8>,
     path: PathBuf,
     key: MasterKey,
     home: KeyHome,
@@ -39,7 +39,11 @@ impl Opened {
     }
 
     pub fn reveal_all(&self) -> Result<Vec<Record>> {
-        self.records.iter().map(|record| self.reveal(record)).collect()
+        format::records(&self.path, &self.body)?.iter().map(|record| self.reveal(record)).collect()
+    }
+
+    pub fn get(&self, alias: &str) -> Result<Option<Record>> {
+        format::record(&self.path, &self.body, alias)?.map(|record| self.reveal(&record)).transpose()
     }
 }
 
@@ -63,7 +67,7 @@ impl Shelf<'_> {
     }
 
     pub fn list(&self) -> Result<Vec<Record<Sealed>>> {
-        Ok(self.read(|_, stored| stored.records())?.unwrap_or_default())
+        Ok(self.read(|path, stored| format::records(path, stored.body))?.unwrap_or_default())
     }
 
     pub fn key_home(&self) -> Result<Option<KeyHome>> {
@@ -72,10 +76,15 @@ impl Shelf<'_> {
 
     pub fn open(&self) -> Result<Option<Opened>> {
         self.read(|path, stored| {
-            let records = stored.records()?;
             let key = self.key_of(&stored.header)?;
             stored.verify(&key)?;
-            Ok(Opened { records, path: path.into(), cipher: key.cipher(), key, home: stored.header.key_home })
+            Ok(Opened {
+                body: stored.body.into(),
+                path: path.into(),
+                cipher: key.cipher(),
+                key,
+                home: stored.header.key_home,
+            })
         })
     }
 
@@ -84,7 +93,7 @@ impl Shelf<'_> {
             return Ok(opened);
         }
         let (key, home) = self.new_key(writer)?;
-        Ok(Opened { records: Vec::new(), path: self.file(), cipher: key.cipher(), key, home })
+        Ok(Opened { body: b"[]".into(), path: self.file(), cipher: key.cipher(), key, home })
     }
 
     pub fn save(&self, writer: &Writer, opened: &Opened, records: &[Record]) -> Result<()> {

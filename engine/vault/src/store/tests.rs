@@ -55,7 +55,7 @@ fn any_altered_byte_or_cut_is_reported_and_nothing_is_overwritten() {
 fn a_value_does_not_open_under_another_alias() {
     with_two_records(|_, store| {
         let opened = store.main.open().unwrap().unwrap();
-        let swapped = Record { alias: "b/two".into(), ..opened.records[0].clone() };
+        let swapped = Record { alias: "b/two".into(), ..store.list().unwrap().remove(0) };
         assert!(matches!(opened.reveal(&swapped), Err(Error::Damaged { .. })));
     });
 }
