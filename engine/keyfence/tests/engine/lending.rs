@@ -79,8 +79,8 @@ fn a_yes_is_kept_for_that_secret_and_host_and_a_no_is_not() {
 fn a_value_that_an_edit_brings_into_an_env_file_is_quoted() {
     let (world, password) = (world(), format!("{} #$(touch ran)", fake("pw_alnum")));
     world.write(".env", format!("DB_PASSWORD='{password}'\n"));
-    let content = "A=⟨DB_PASSWORD⟩\nB=\"pg://app:⟨DB_PASSWORD⟩@db\" # note\n";
+    let content = "A=⟨DB_PASSWORD⟩\nB=\"user=app ⟨DB_PASSWORD⟩\" # note\n";
     let answer = ask(&world, "tool.call", json!({"tool": "Write", "file_path": ".env.local", "content": content}));
     world.write(".env.local", answer["changes"]["content"].as_str().unwrap());
-    assert_eq!(world.sh(r#". ./.env.local; echo "$A|$B""#), format!("{password}|pg://app:{password}@db\n"));
+    assert_eq!(world.sh(r#". ./.env.local; echo "$A|$B""#), format!("{password}|user=app {password}\n"));
 }

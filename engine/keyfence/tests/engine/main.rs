@@ -22,6 +22,8 @@ mod guard;
 mod launcher;
 #[cfg(unix)]
 mod lending;
+#[cfg(unix)]
+mod manual;
 mod masking;
 #[cfg(unix)]
 mod module;

@@ -159,7 +159,7 @@ impl Merger<'_> {
     fn settle_names(&mut self, sources: &Sources, former: &HashMap<Id, String>) -> Vec<Vec<String>> {
         let (mut names, mut all) = (Names::default(), vec![Vec::new(); self.entries.len()]);
         self.claims.sort_by_key(|claim| {
-            (claim.rank, claim.rank != Rank::Variable && former.get(&claim.id) != Some(&claim.name))
+            (claim.rank, claim.rank == Rank::OtherEnvFile && former.get(&claim.id) != Some(&claim.name))
         });
         let (local, strangers) = self.claims.split_at(self.claims.partition_point(|claim| claim.rank < Rank::Stranger));
         for claims in [local, strangers] {
