@@ -29,7 +29,7 @@ pub use allow::allow_value;
 pub use filing::{alias_in, record_for};
 pub use mask::Masker;
 pub use remember::{Piece, Provenance};
-pub use spot::{Spot, What, join_overlaps, known_hits};
+pub use spot::{KEY_LINE, Spot, What, join_overlaps, known_hits};
 pub use write_back::filled;
 
 /// Tells the agent's shell which project its session belongs to, wherever it has gone since.

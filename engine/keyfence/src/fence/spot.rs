@@ -8,6 +8,9 @@ use vault::{Entry, Standing, Watch};
 
 use super::Fence;
 
+/// The narrowest that the lines of a private key are wrapped.
+pub const KEY_LINE: usize = 64;
+
 pub struct Spot {
     pub span: Range<usize>,
     pub what: What,
@@ -78,7 +81,8 @@ pub fn known_hits(text: &str, find: impl FnOnce(&str) -> Vec<Hit>) -> Vec<Hit> {
         let gap = text.get(kept.span.end..later.span.start).unwrap_or_default();
         let before = if last_line.end == kept.span.end { last_line.clone() } else { kept.span.clone() };
         let goes_on = later.id == kept.id && gap.contains('\n') && gap.trim().is_empty();
-        let joins = goes_on && text[before] != text[later.span.clone()];
+        let is_wrapped = before.len() >= KEY_LINE.max(later.span.len());
+        let joins = goes_on && is_wrapped && text[before] != text[later.span.clone()];
         if joins {
             (kept.span.end, last_line) = (later.span.end, later.span.clone());
         }

@@ -5,10 +5,8 @@ use serde_json::Value;
 use vault::TextFile;
 
 use super::tool::strings;
-use crate::fence::{Fence, Piece, Provenance};
+use crate::fence::{Fence, KEY_LINE, Piece, Provenance};
 
-/// The narrowest that the lines of a private key are wrapped.
-const KEY_LINE: usize = 64;
 /// A longer result is no excerpt, and searching it would cost every large event.
 const LONGEST_EXCERPT: usize = 32 << 10;
 const MOST_FILES: usize = 100;

@@ -210,3 +210,10 @@ fn a_secret_that_an_edit_takes_out_of_its_file_does_not_expire() {
     world.keyfence(&["env", "set", ".env", "TOKEN=⟨GITHUB_TOKEN⟩"]).ok();
     assert_eq!(world.read(".env"), format!("TOKEN={key}\n"));
 }
+
+#[test]
+fn two_spellings_of_a_value_on_two_lines_are_two_markers() {
+    let (world, filled) = (world(), expand("{{base62}}\n{{base62|base64}}", 2));
+    world.write(".env", format!("API_TOKEN={}\n", filled.text.lines().next().unwrap()));
+    assert_eq!(world.shown(&filled.text), "⟨API_TOKEN⟩\n⟨API_TOKEN⟩");
+}
