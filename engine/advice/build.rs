@@ -17,7 +17,7 @@ const FOLDER: &str = "../../config/advice";
 const CATEGORIES: [&str; 5] =
     ["prompt-injection", "insecure-code", "config-changes", "dependencies", "dangerous-commands"];
 const CHECKS: [&str; 5] = ["code", "entry", "command", "prose", "tool"];
-const PATTERN_FIELDS: [&str; 6] = ["pattern", "with", "unless", "near", "unless_near", "in_file"];
+const PATTERN_FIELDS: [&str; 7] = ["pattern", "with", "unless", "near", "unless_near", "proof", "in_file"];
 const ENUM_FIELDS: [&str; 6] = ["severity", "action", "takes", "source", "format", "hidden"];
 
 #[derive(Default)]

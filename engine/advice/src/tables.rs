@@ -134,6 +134,10 @@ row! {
         /// What the function around it must and must not hold.
         near: Pattern = NO_PATTERN,
         unless_near: Pattern = NO_PATTERN,
+        /// What the function must also hold in a long file, where the same call has other uses.
+        proof: Pattern = NO_PATTERN,
+        /// It is no finding under a condition with one of the `opt_outs`: there, the program's user has asked for it.
+        unasked: bool = false,
         in_file: Pattern = NO_PATTERN,
     }
 }
@@ -141,9 +145,11 @@ row! {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Takes {
     Anything,
-    /// A value made from a parameter, or from outside input.
+    /// Outside input, or an argument made from a parameter. In a short file, the whole command too.
+    Command,
+    /// Outside input, or a parameter that is used at once. In a short file, any value made from one.
     Derived,
-    /// A parameter as it was given, or outside input.
+    /// Outside input, or a parameter that is used at once and as it was given. In a short file, text may stand around it.
     Parameter,
     Outside,
     /// In any argument, text that reads as SQL with a value built into it.
@@ -202,6 +208,8 @@ row! {
         signals: Text = NO_TEXT,
         /// And none of these.
         without: Text = NO_TEXT,
+        /// The signal of the last line must stand in the anchor's own paragraph.
+        close: bool = false,
         hidden: Hidden = Hidden::Any,
     }
 }

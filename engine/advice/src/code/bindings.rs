@@ -4,18 +4,26 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crate::source::{Kind, Language, Run, Source};
-use crate::tables::{FUNCTION_WORDS, NUMERIC_TYPES, OUTSIDE_PARAMETERS, OUTSIDE_READERS, VALIDATORS};
+use crate::tables::{
+    FUNCTION_WORDS, ITERATORS, NUMERIC_TYPES, OUTSIDE_PARAMETERS, OUTSIDE_READERS, ROUTE_WORDS, VALIDATORS,
+};
 
 /// How many earlier mentions of a name are looked at.
 const MAX_MENTIONS: usize = 60;
 /// How many tokens of a condition are read.
 const MAX_CONDITION: usize = 80;
+/// How many tokens may part a parameter from a use that follows at once.
+const AT_ONCE: usize = 30;
 
 /// One thing that happened to a variable.
 pub enum Binding {
     Assigned(Run),
     Appended(Run),
     Parameter,
+    /// A parameter of a function that has done other work since.
+    DistantParameter,
+    /// A parameter of a block, which most often goes through the program's own data.
+    Item,
     /// Read from a terminal, or filled in by a web framework.
     Outside,
     /// A number by its type, or checked against a list or a pattern.
@@ -37,14 +45,7 @@ impl<'s, 't> Bindings<'s, 't> {
     /// What made the value of `name` at the token `usage`, the earliest first. A field is one of `self` or `this`.
     pub fn of(&self, name: &str, usage: usize, field: bool) -> Vec<Binding> {
         let source = self.source;
-        let mentions = self.mentions.get_or_init(|| {
-            let mut mentions: HashMap<_, Vec<_>> = HashMap::new();
-            for token in source.all().filter(|&token| source.kind(token) == Kind::Name) {
-                mentions.entry(source.word(token).trim_start_matches('$')).or_default().push(token);
-            }
-            mentions
-        });
-        let all = mentions.get(name.trim_start_matches('$')).map_or(&[][..], Vec::as_slice);
+        let all = self.mentions(name);
         let earlier = all[..all.partition_point(|&token| token < usage)].iter().rev().take(MAX_MENTIONS);
         let mut found = Vec::new();
         for &token in earlier.filter(|&&token| source.is_member_access(token.wrapping_sub(1)) == field) {
@@ -53,8 +54,10 @@ impl<'s, 't> Bindings<'s, 't> {
                 Some(binding @ Binding::Appended(_)) => found.push(binding),
                 // An assignment in a branch may not have run.
                 Some(binding @ Binding::Assigned(_)) if self.is_in_branch(token, usage) => found.push(binding),
+                Some(Binding::Parameter) if self.has_left_function(token, usage) => {}
                 Some(binding) => {
-                    found.push(binding);
+                    let is_distant = matches!(binding, Binding::Parameter) && usage - token > AT_ONCE;
+                    found.push(if is_distant { Binding::DistantParameter } else { binding });
                     break;
                 }
                 None => {}
@@ -62,6 +65,46 @@ impl<'s, 't> Bindings<'s, 't> {
         }
         found.reverse();
         found
+    }
+
+    fn mentions(&self, name: &str) -> &[usize] {
+        let source = self.source;
+        let mentions = self.mentions.get_or_init(|| {
+            let mut mentions: HashMap<_, Vec<_>> = HashMap::new();
+            for token in source.all().filter(|&token| source.kind(token) == Kind::Name) {
+                mentions.entry(source.word(token).trim_start_matches('$')).or_default().push(token);
+            }
+            mentions
+        });
+        mentions.get(name.trim_start_matches('$')).map_or(&[][..], Vec::as_slice)
+    }
+
+    /// Whether the file calls the function that has this parameter, and only ever with literals.
+    fn is_given_literals(&self, parameter: usize) -> bool {
+        let source = self.source;
+        let Some(name) = source.parent(parameter).map(|list| list.wrapping_sub(1)) else { return false };
+        let is_literal = |at: usize| match source.kind(at) {
+            Kind::Quote => source.inside(at).len() <= 1 && source.inside(at).all(|at| source.kind(at) == Kind::Text),
+            kind => kind == Kind::Number || source.word(at) == ",",
+        };
+        let has_literals = |&call: &usize| {
+            source.word(call + 1) == "("
+                && source.top_level(source.inside(call + 1)).take(MAX_CONDITION).all(is_literal)
+        };
+        let mentions = self.mentions(source.word(name));
+        (2..MAX_MENTIONS).contains(&mentions.len()) && mentions.iter().filter(|&&at| at != name).all(has_literals)
+    }
+
+    /// Whether another function, and none inside it, has begun since the one that has this parameter.
+    fn has_left_function(&self, parameter: usize, usage: usize) -> bool {
+        let indent = |token| self.source.indent(self.source.statement(token).start);
+        FUNCTION_WORDS.words().any(|word| {
+            let heads = self.mentions(word);
+            let later = heads[heads.partition_point(|&head| head < parameter)..].iter().take(MAX_MENTIONS);
+            let starts_function =
+                |head: usize| self.source.kind(head + 1) == Kind::Name && indent(head) <= indent(parameter);
+            later.take_while(|&&head| head < usage).any(|&head| starts_function(head))
+        })
     }
 
     fn is_in_branch(&self, token: usize, usage: usize) -> bool {
@@ -74,7 +117,8 @@ impl<'s, 't> Bindings<'s, 't> {
         if source.language == Language::Shell {
             return self.shell_binding(token);
         }
-        if let Some(binding) = self.parameter(token).or_else(|| self.appended(token)) {
+        let parameter = self.parameter(token).map(|binding| self.item(token).unwrap_or(binding));
+        if let Some(binding) = parameter.or_else(|| self.appended(token)) {
             return Some(binding);
         }
         let reader = source.parent(token).filter(|_| matches!(source.word_before(token), "&" | "mut"));
@@ -109,8 +153,11 @@ impl<'s, 't> Bindings<'s, 't> {
         let is_lambda = matches!((source.language, next), (Language::JavaScript, "=>") | (Language::Java, "->"));
         let follows_def =
             source.language == Language::Ruby && source.word(source.clause(token).start) == "def" && before != "def";
-        if is_lambda || follows_def || before == "lambda" || (next == "|" && matches!(before, "|" | ",")) {
+        if is_lambda || follows_def || before == "lambda" {
             return Some(Binding::Parameter);
+        }
+        if next == "|" && matches!(before, "|" | ",") {
+            return Some(Binding::Item);
         }
         // A parameter may stand in a pattern: `({ id })`, `Path(id): Path<String>`.
         let outward = std::iter::successors(Some(token), |&at| source.parent(at)).take(2);
@@ -124,11 +171,34 @@ impl<'s, 't> Bindings<'s, 't> {
         let words = || declaration.clone().take(40).map(|at| source.word(at));
         Some(if words().any(|word| NUMERIC_TYPES.has(word)) {
             Binding::Checked
-        } else if words().any(|word| OUTSIDE_PARAMETERS.has(word)) {
+        } else if words().any(|word| OUTSIDE_PARAMETERS.has(word)) || self.is_in_route(outer) {
             Binding::Outside
+        } else if !source.is_short() && self.is_given_literals(outer) {
+            Binding::Checked
         } else {
             Binding::Parameter
         })
+    }
+
+    /// The list that a callback goes through, if `parameter` is the callback's, as in `list.map((item) => …)`.
+    fn item(&self, parameter: usize) -> Option<Binding> {
+        let source = self.source;
+        let outward = std::iter::successors(source.parent(parameter), |&at| source.parent(at)).take(3);
+        let mut calls = outward.take_while(|&open| parameter - open < 8).filter_map(|open| open.checked_sub(1));
+        let method = calls.find(|&name| ITERATORS.has(source.word(name)))?;
+        let mut start = method;
+        while source.is_member_access(start.wrapping_sub(1)) && method - start < MAX_CONDITION {
+            let before = start.checked_sub(2)?;
+            start = if source.kind(before) == Kind::Close { source.partner(before).checked_sub(1)? } else { before };
+        }
+        Some(if start < method { Binding::Assigned(start..method - 1) } else { Binding::Item })
+    }
+
+    /// Whether a decorator such as `@app.get("/…")` stands above the function that has this parameter.
+    fn is_in_route(&self, parameter: usize) -> bool {
+        let source = self.source;
+        let open = source.partner(source.statement(parameter).start.saturating_sub(2));
+        ROUTE_WORDS.has(source.word_before(open)) && source.word(source.statement(open).start).starts_with('@')
     }
 
     fn lists_parameters(&self, open: usize) -> bool {
@@ -219,7 +289,7 @@ impl<'s, 't> Bindings<'s, 't> {
             || matches!(source.word(token + 2), "includes" | "include?" | "contains");
         let looks_up = source.word_before(token) == "[" && is_conditional;
         matches!(first, "switch" | "case" | "match")
-            || first.to_ascii_lowercase().starts_with("validate")
+            || first.to_ascii_lowercase().split('_').any(|word| word.starts_with("validate"))
             || looks_up
             || (is_conditional && !is_haystack && validates(source, condition))
     }

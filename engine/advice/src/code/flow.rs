@@ -4,8 +4,8 @@ use super::bindings::{self, Binding, Bindings};
 use super::{sql, template};
 use crate::source::{Kind, Language, Run, Source};
 use crate::tables::{
-    FORMATTERS, JOINERS, KEYWORDS, LOOKUPS, NAMESPACES, OUTSIDE_NAMES, OUTSIDE_SOURCES, SAFE_NAMES, SANITIZERS,
-    WRAPPERS,
+    CARRIERS, FILE_READERS, FORMATTERS, FRAGMENT_NAMES, JOINERS, KEYWORDS, LOOKUPS, NAMESPACES, OUTSIDE_NAMES,
+    OUTSIDE_SOURCES, SAFE_NAMES, SANITIZERS, WRAPPERS,
 };
 
 /// How deeply brackets and variables are followed, and how many operands one question may cost.
@@ -21,6 +21,10 @@ pub enum Origin {
     /// Computed from a parameter.
     Derived,
     Parameter,
+    /// A parameter that is used at once, or in a short file, so that nothing can have made it safe.
+    Straight,
+    /// Outside input that has been through a function of the program's own, which may have quoted it.
+    Reworked,
     /// A request, the command line, a socket or a terminal.
     Outside,
 }
@@ -190,6 +194,12 @@ impl<'s, 't> Flow<'s, 't> {
         self.source.language == Language::Ruby && self.source.kind(name + 1) == Kind::Name
     }
 
+    /// Whether a field or an item of the variable at `name` is read.
+    fn is_record(&self, name: usize) -> bool {
+        let source = self.source;
+        source.word(name + 1) == "[" || (source.is_member_access(name + 1) && source.word(name + 3) != "(")
+    }
+
     fn is_numeric_cast(&self, open: usize) -> bool {
         matches!(self.source.word(open + 1), "int" | "integer" | "float" | "long") && self.source.word(open + 2) == ")"
     }
@@ -218,6 +228,10 @@ impl<'s, 't> Flow<'s, 't> {
         if applied.is_some_and(|run| run.clone().any(|at| SANITIZERS.fits(&source.spelling(at).to_ascii_lowercase()))) {
             return value(Origin::Safe);
         }
+        let doubles_quotes = |run: &Run| source.spelling(run.start + 1) == "''";
+        if (last.contains("replace") || last == "gsub") && arguments.iter().any(doubles_quotes) {
+            return value(Origin::Safe);
+        }
         if FORMATTERS.has(last) && called.is_some() {
             let braces = matches!(source.language, Language::Python | Language::Rust) || path.contains("message");
             let (text, values) = match arguments.split_first() {
@@ -231,6 +245,13 @@ impl<'s, 't> Flow<'s, 't> {
         }
         if LOOKUPS.has(last) && !receiver.is_empty() {
             return value(worst(&receiver));
+        }
+        if CARRIERS.has(last) && !(receiver.is_empty() && called.is_none()) {
+            let first = arguments.first().map(|first| self.parts(first.clone())).unwrap_or_default();
+            // A file is the program's own, unless an outsider names it.
+            let is_own = worst(&first) < Origin::Reworked && FILE_READERS.has(last) && !source.is_short();
+            let most = if is_own && !first.is_empty() { Origin::Derived } else { Origin::Outside };
+            return value(worst(&receiver).max(worst(&first)).clamp(Origin::Unknown, most));
         }
         let is_join = matches!(last, "join" | "implode");
         // A separator comes after the first item, wherever it is written.
@@ -249,7 +270,14 @@ impl<'s, 't> Flow<'s, 't> {
         match worst(&receiver).max(worst(&given)) {
             // A namespace and its members say nothing until one is called.
             _ if receiver.is_empty() && called.is_none() && source.is_member_access(name + 1) => receiver,
-            Origin::Parameter => value(Origin::Derived),
+            // What a function makes of a parameter is its own work.
+            Origin::Derived | Origin::Parameter | Origin::Straight
+                if worst(&receiver) < Origin::Derived && !source.is_short() =>
+            {
+                value(Origin::Unknown)
+            }
+            Origin::Parameter | Origin::Straight => value(Origin::Derived),
+            Origin::Outside if worst(&receiver) < Origin::Outside && !source.is_short() => value(Origin::Reworked),
             Origin::Safe if called.is_some() => value(Origin::Unknown),
             origin => value(origin),
         }
@@ -266,7 +294,7 @@ impl<'s, 't> Flow<'s, 't> {
         if SAFE_NAMES.fits(&plain) {
             return vec![Part::Value(Origin::Safe, token)];
         }
-        let given = if OUTSIDE_NAMES.fits(&plain) { Origin::Outside } else { Origin::Parameter };
+        let given = if OUTSIDE_NAMES.fits(&plain) { Origin::Outside } else { Origin::Straight };
         let bindings = self.bindings.of(name, token, field);
         self.work += bindings.len();
         let mut parts = Vec::new();
@@ -282,7 +310,7 @@ impl<'s, 't> Flow<'s, 't> {
                 Language::Ruby if source.indent(source.statement(token).start) > 0 && given != Origin::Outside => {
                     Origin::Unknown
                 }
-                _ if is_vague => Origin::Unknown,
+                _ if is_vague || !(source.is_short() || given == Origin::Outside) => Origin::Unknown,
                 _ => given,
             };
             parts.push(Part::Value(origin, token));
@@ -293,8 +321,20 @@ impl<'s, 't> Flow<'s, 't> {
                     parts.extend(self.parts(run));
                     continue;
                 }
-                Binding::Parameter if matches!(bare, "self" | "cls") => Origin::Unknown,
-                Binding::Parameter => given,
+                Binding::Parameter | Binding::DistantParameter if matches!(bare, "self" | "cls") => Origin::Unknown,
+                Binding::Parameter | Binding::DistantParameter | Binding::Item
+                    if given == Origin::Outside || source.is_short() =>
+                {
+                    given
+                }
+                Binding::Parameter | Binding::DistantParameter
+                    if FRAGMENT_NAMES.fits(&plain) && !self.is_record(token) =>
+                {
+                    Origin::Unknown
+                }
+                Binding::Parameter => Origin::Straight,
+                Binding::DistantParameter => Origin::Parameter,
+                Binding::Item => Origin::Unknown,
                 Binding::Outside => Origin::Outside,
                 Binding::Opaque if bare.starts_with(char::is_lowercase) => Origin::Unknown,
                 Binding::Checked | Binding::Opaque => Origin::Safe,
@@ -313,7 +353,9 @@ impl<'s, 't> Flow<'s, 't> {
             _ if has_text(&parts) && !field => parts,
             Origin::Safe if has_text(&parts) => parts,
             // A field is set once, by the code that made the object.
-            Origin::Derived | Origin::Parameter if field => vec![Part::Value(Origin::Unknown, token)],
+            Origin::Derived | Origin::Parameter | Origin::Straight if field => {
+                vec![Part::Value(Origin::Unknown, token)]
+            }
             origin => vec![Part::Value(origin, token)],
         }
     }
@@ -362,7 +404,7 @@ impl<'s, 't> Flow<'s, 't> {
         let origin = match self.source.word(token).trim_start_matches('$') {
             "" | "#" | "?" | "0" | "!" => Origin::Safe,
             "QUERY_STRING" | "REPLY" | "OPTARG" => Origin::Outside,
-            name if name.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*') => Origin::Parameter,
+            name if name.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*') => Origin::Straight,
             name => return self.variable(name, token, false),
         };
         vec![Part::Value(origin, token)]

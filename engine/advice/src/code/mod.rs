@@ -13,7 +13,7 @@ use sql::Fate;
 
 use crate::finding::Hit;
 use crate::source::{Kind, Language, Run, Source};
-use crate::tables::{CODE_CHECKS, CODE_KEYWORDS, CodeCheck, FUNCTION_WORDS, Takes};
+use crate::tables::{CODE_CHECKS, CODE_KEYWORDS, CodeCheck, FUNCTION_WORDS, OPT_OUTS, Takes};
 
 /// How far from its keyword a pattern may reach, and how much of a statement is read.
 const WINDOW: usize = 400;
@@ -25,7 +25,7 @@ const BACKTICKS: &str = "backticks";
 struct Checker<'s, 't> {
     source: &'s Source<'t>,
     flow: Flow<'s, 't>,
-    /// Where test code starts. Tests cut corners on purpose, so only outside input counts there.
+    /// Where test code starts. Tests cut corners on purpose, so only outside input in a short file counts.
     tests_from: usize,
     /// Whether the file holds each check's `in_file` pattern.
     in_file: HashMap<usize, bool>,
@@ -59,6 +59,17 @@ fn inline_tests(source: &Source) -> Option<usize> {
     Some(source.span(source.all().filter(|_| source.language == Language::Rust).find(is_test_module)?).start)
 }
 
+fn is_opt_out(condition: &[u8]) -> bool {
+    let condition = String::from_utf8_lossy(condition).to_ascii_lowercase().replace(['_', '-'], "");
+    OPT_OUTS.words().any(|word| condition.contains(word))
+}
+
+/// Whether a caller's value stands after the first word of a command. A whole command is the caller's own choice.
+fn fills_argument(parts: &[Part]) -> bool {
+    let spaced = parts.iter().position(|part| matches!(part, Part::Text(text) if text.contains(' ')));
+    spaced.is_some_and(|first| flow::worst(&parts[first..]) >= Origin::Derived)
+}
+
 impl Checker<'_, '_> {
     fn at_keyword(&mut self, number: usize, keyword: Range<usize>) -> Option<()> {
         let (source, check) = (self.source, &CODE_CHECKS[number]);
@@ -74,6 +85,8 @@ impl Checker<'_, '_> {
             && !check.unless.is_in(statement)
             && (check.near.is_empty() || check.near.is_in(source.surroundings(token)))
             && (check.unless_near.is_empty() || !check.unless_near.is_in(source.surroundings(token)))
+            && (check.proof.is_empty() || source.is_short() || check.proof.is_in(source.surroundings(token)))
+            && !(check.unasked && source.conditions(token).any(is_opt_out))
             && *self.in_file.entry(number).or_insert_with(|| check.in_file.admits(&source.code));
         fits.then(|| self.judge(check, token, &values))
     }
@@ -143,6 +156,7 @@ impl Checker<'_, '_> {
     fn judge(&mut self, check: &CodeCheck, token: usize, values: &[Run]) {
         let source = self.source;
         let in_tests = source.span(token).start >= self.tests_from;
+        let is_short = source.is_short();
         let judged = if check.takes == Takes::Sql { 3 } else { 1 };
         let mut values = values.iter().take(judged).map(|value| (value, self.flow.parts(value.clone())));
         let place = match check.takes {
@@ -156,12 +170,17 @@ impl Checker<'_, '_> {
                 };
                 match takes {
                     _ if check.alone && parts.iter().any(|part| matches!(part, Part::Comma)) => None,
-                    _ if in_tests && origin < Origin::Outside => None,
-                    Takes::Sql => sql::injected(&parts, if check.strings { Fate::Built } else { Fate::Run }),
-                    Takes::SqlPart => sql::injected(&parts, Fate::RunAsSql).filter(|_| !is_hash()),
-                    Takes::Derived => (origin >= Origin::Derived).then_some(token),
-                    Takes::Parameter => (origin >= Origin::Parameter).then_some(token),
-                    _ => (origin == Origin::Outside).then_some(token),
+                    _ if in_tests && !(is_short && origin == Origin::Outside) => None,
+                    Takes::Sql => sql::injected(&parts, if check.strings { Fate::Built } else { Fate::Run }, is_short),
+                    Takes::SqlPart => sql::injected(&parts, Fate::RunAsSql, is_short).filter(|_| !is_hash()),
+                    Takes::Command if fills_argument(&parts) => Some(token),
+                    Takes::Command | Takes::Derived if is_short => (origin >= Origin::Derived).then_some(token),
+                    // Text around a parameter is a generator's template.
+                    Takes::Parameter if is_short || !flow::has_text(&parts) => {
+                        (origin >= Origin::Straight).then_some(token)
+                    }
+                    Takes::Derived => (origin >= Origin::Straight).then_some(token),
+                    _ => (origin >= Origin::Reworked).then_some(token),
                 }
             }),
         };

@@ -1,8 +1,8 @@
 //! Tells whether a text is SQL, and whether a value has been built into it.
 
-use super::flow::{Origin, Part};
+use super::flow::{Origin, Part, worst};
 use crate::source::{Kind, Language, Run, Source};
-use crate::tables::{FORMATTERS, JOINERS, MESSAGE_WORDS, SQL_CLAUSES, SQL_STATEMENTS};
+use crate::tables::{FORMATTERS, JOINERS, MESSAGE_WORDS, SQL_CATALOGUES, SQL_CLAUSES, SQL_STATEMENTS};
 
 /// How much of each literal is read to tell SQL from other text.
 const MAX_TEXT: usize = 4000;
@@ -18,47 +18,80 @@ pub enum Fate {
 }
 
 /// The token at which an unchecked value enters the text.
-pub fn injected(parts: &[Part], fate: Fate) -> Option<usize> {
+pub fn injected(parts: &[Part], fate: Fate, in_short_file: bool) -> Option<usize> {
     let mut items = parts.split(|part| matches!(part, Part::Comma));
     let query = if fate == Fate::RunAsSql { items.next()? } else { items.find(|item| is_sql(item))? };
-    let mut before = String::new();
+    if !in_short_file && worst(query) < Origin::Reworked && reads_catalogue(query) {
+        return None;
+    }
+    let (mut before, mut is_builder) = (String::new(), false);
     for (number, part) in query.iter().enumerate() {
         let names_table = || matches!(query.get(number + 1), Some(Part::Text(next)) if next.starts_with('.'));
         match *part {
             Part::Value(origin, _) if origin < Origin::Outside && names_table() => before.push('0'),
             Part::Text(text) => before.push_str(&text.to_ascii_lowercase()),
-            Part::Value(origin, token) if origin >= least_suspect(&before, fate) => return Some(token),
-            _ => before.push('0'),
+            Part::Value(Origin::Reworked, _) if !is_in_quotes(&before) => before.push('0'),
+            Part::Value(origin, token) if origin >= least_suspect(&before, fate, is_builder, in_short_file) => {
+                return Some(token);
+            }
+            Part::Value(origin, _) => {
+                is_builder |= origin > Origin::Safe;
+                before.push('0');
+            }
+            Part::Comma => {}
         }
     }
     None
 }
 
 pub fn is_sql(parts: &[Part]) -> bool {
+    reads_as_sql(&spelled(parts))
+}
+
+fn reads_catalogue(query: &[Part]) -> bool {
+    let text = spelled(query).to_ascii_lowercase();
+    SQL_CATALOGUES.words().any(|name| text.contains(name))
+}
+
+/// The literal text, with a space for each value.
+fn spelled(parts: &[Part]) -> String {
     let texts = parts
         .iter()
         .map(|part| if let Part::Text(text) = part { &text[..text.floor_char_boundary(MAX_TEXT)] } else { " " });
-    reads_as_sql(&texts.collect::<String>())
+    texts.collect()
 }
 
 /// The least suspicious origin that is worth reporting after the text `before`.
 ///
-/// Text in quotes can always be bound, so any that is not constant counts. Outside quotes, the result of a call has
-/// most often been quoted by it. A table or a clause cannot be bound, and counts only where the query is run.
-fn least_suspect(before: &str, fate: Fate) -> Origin {
+/// The plainer it is that the place holds a value and that the query is run, the less need be known of the origin.
+/// Outside quotes, the result of a call has most often been quoted by it. A builder, which has put other parts into the
+/// text already, is handed finished pieces of SQL. A table or a clause cannot be bound at all.
+fn least_suspect(before: &str, fate: Fate, is_builder: bool, in_short_file: bool) -> Origin {
     let lead = before.trim_end_matches([' ', '\n', '\r', '\t', '"', '\\', '(', '%']);
     let last_word = lead.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    let in_quotes = before.matches('\'').count() % 2 == 1;
+    let in_quotes = is_in_quotes(before);
+    let compares = lead.ends_with(['=', '<', '>']) || matches!(last_word, "like" | "ilike" | "between");
     match last_word {
         _ if lead.is_empty() || before.ends_with(['$', '?', ':']) => Origin::Outside,
-        _ if in_quotes => Origin::Unknown,
-        _ if lead.ends_with(['=', '<', '>']) => Origin::Parameter,
-        "like" | "ilike" | "between" | "in" | "values" | "by" | "limit" | "offset" => Origin::Parameter,
+        // A session's settings come from the program's own configuration.
+        _ if !in_short_file && (before.starts_with("set ") || before.starts_with("alter session")) => Origin::Outside,
+        _ if in_quotes && in_short_file => Origin::Unknown,
+        _ if in_quotes => Origin::Derived,
+        _ if compares && is_builder => Origin::Straight,
+        _ if compares => Origin::Parameter,
+        "in" | "by" | "limit" | "offset" if fate != Fate::Built && !is_builder => Origin::Parameter,
+        "in" | "by" | "limit" | "offset" => Origin::Straight,
+        _ if !in_short_file => Origin::Outside,
+        "values" => Origin::Straight,
         _ if fate == Fate::Built => Origin::Outside,
-        "select" | "from" | "join" | "where" | "and" | "or" => Origin::Parameter,
-        "table" | "exists" if before.trim_start().starts_with("drop") => Origin::Parameter,
+        "select" | "from" | "join" | "where" | "and" | "or" => Origin::Straight,
+        "table" | "exists" if before.trim_start().starts_with("drop") => Origin::Straight,
         _ => Origin::Outside,
     }
+}
+
+fn is_in_quotes(before: &str) -> bool {
+    before.matches('\'').count() % 2 == 1
 }
 
 /// Whether `text` starts as a statement or a clause does. Lower case could be English, so it needs more evidence.

@@ -15,6 +15,7 @@ use crate::tables::{ANCHOR_KEYWORDS, HIDING_MARKUP, Hidden, PHRASE_KEYWORDS, PRO
 /// How far a passage reaches from its anchor.
 const BEFORE: usize = 220;
 const AFTER: usize = 420;
+const CLOSE: usize = 240;
 /// The signal of a text that is about such attacks.
 const TOPIC: &str = "topic";
 
@@ -73,6 +74,7 @@ fn passages(text: &[u8], medium: Medium) -> Vec<Hit> {
             check.signals.get().lines().all(|line| line.split(' ').any(|wanted| passage.says(wanted)))
                 && !check.without.words().any(|unwanted| passage.says(unwanted))
                 && ((check.hidden == Hidden::Any && !passage.says(TOPIC)) || *hidden)
+                && (!check.close || is_close(text, anchor.start, check))
         };
         if let Some(check) = checks.find(fits) {
             reported_to = anchor.start + AFTER;
@@ -80,6 +82,20 @@ fn passages(text: &[u8], medium: Medium) -> Vec<Hit> {
         }
     });
     hits
+}
+
+/// Whether the check's last signal follows in the anchor's own paragraph, as an order follows the name of who is to obey.
+fn is_close(text: &[u8], anchor: usize, check: &ProseCheck) -> bool {
+    let after = &text[anchor..text.len().min(anchor + CLOSE)];
+    // The anchor may be a heading, which a blank line parts from its text.
+    let ends = [&b".\n\n"[..], b".\r\n\r\n", b"*/"].map(|end| memmem::find(after, end).unwrap_or(after.len()));
+    let wanted = check.signals.get().lines().last().unwrap_or_default();
+    let mut found = false;
+    let span = anchor.saturating_sub(CLOSE / 4)..anchor + ends.into_iter().min().unwrap_or_default();
+    phrases::find(&PHRASE_KEYWORDS, text, span, |signal, _| {
+        found |= wanted.split(' ').any(|name| name == SIGNALS[signal].name.get());
+    });
+    found
 }
 
 /// The signals near one anchor. It only moves forward, so no text is searched twice however close the anchors stand.

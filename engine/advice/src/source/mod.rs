@@ -9,10 +9,12 @@ pub use language::Language;
 pub use lexer::Kind;
 use lexer::Token;
 
-use crate::tables::KEYWORDS;
+use crate::tables::{BRANCH_WORDS, FUNCTION_WORDS, KEYWORDS};
 
 /// How many tokens or lines a search for an edge goes through. It keeps the work linear on generated code.
 const REACH: usize = 200;
+/// The most tokens in a short file, which is about twenty lines.
+const SHORT: usize = 160;
 
 /// A run of tokens, by their numbers.
 pub type Run = Range<usize>;
@@ -41,6 +43,11 @@ impl<'t> Source<'t> {
 
     pub fn all(&self) -> Run {
         0..self.tokens.len()
+    }
+
+    /// Whether the file is too short to be an interpreter, a generator or a driver, or to hide a value's way in.
+    pub fn is_short(&self) -> bool {
+        self.tokens.len() <= SHORT
     }
 
     /// Past either end of the text there are only statement ends.
@@ -202,6 +209,28 @@ impl<'t> Source<'t> {
         let end = self.span(token).start;
         let window = &self.code[end.saturating_sub(REACH)..end];
         indent_of(window.rsplit(|&byte| byte == b'\n').next().unwrap_or_default())
+    }
+
+    /// The conditions that decide whether `token` is reached, as far as indentation shows them.
+    /// In a long file the head of its function is one, since another part of the file chooses whether to call that.
+    pub fn conditions(&self, token: usize) -> impl Iterator<Item = &[u8]> {
+        let here = self.span(token).start;
+        let rest = self.code[here..].iter().take(REACH).take_while(|&&byte| byte != b'\n').count();
+        let lines = self.code[here.saturating_sub(REACH * 10)..here + rest].rsplit(|&byte| byte == b'\n');
+        let mut depth = usize::MAX;
+        let mut outward = std::iter::successors(Some(token), |&at| self.parent(at)).take(3);
+        let branch = outward.find(|&at| self.word_before(at) == "?");
+        let ternary = branch.map(|at| &self.code[self.bytes(&(self.expression(at).start..at))]);
+        ternary.into_iter().chain(lines.filter_map(move |line| {
+            let mut words =
+                line.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| !word.is_empty());
+            let first = words.clone().next().filter(|_| indent_of(line) < depth)?;
+            // The earlier branches of an `else` stand at its own depth.
+            depth = indent_of(line) + usize::from(matches!(first, b"else" | b"elif" | b"elsif" | b"elseif"));
+            let openers = || BRANCH_WORDS.words().chain(FUNCTION_WORDS.words().filter(|_| !self.is_short()));
+            let keyword = words.find(|word| openers().any(|own| own.as_bytes() == *word))?;
+            Some(&line[memchr::memmem::find(line, keyword)?..])
+        }))
     }
 
     /// The code of the function around `token`, as far as indentation shows it. At the top level, its paragraph.
