@@ -208,8 +208,8 @@ row! {
         signals: Text = NO_TEXT,
         /// And none of these.
         without: Text = NO_TEXT,
-        /// The signal of the last line must stand in the anchor's own paragraph.
-        close: bool = false,
+        /// After an anchor of one of these signals, that of the last line must stand in the same paragraph.
+        close: Text = NO_TEXT,
         hidden: Hidden = Hidden::Any,
     }
 }

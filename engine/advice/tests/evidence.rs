@@ -58,6 +58,9 @@ fn wrappers_generators_and_builders_pass() {
         &[
             ("a.py", "def run(command):\n    return subprocess.call(command, shell=True)"),
             ("a.py", "def has(name):\n    cur.execute(f\"SELECT 1 FROM sqlite_master WHERE name = '{name}'\")"),
+            ("a.rb", "def build(options)\n  `cc #{options[:cppflags]} a.c`\nend"),
+            ("a.rb", "filter = params.slice(:list_id)\nSubscription.where(filter)"),
+            ("a.py", "def following(seq_name):\n    cur.execute(f\"SELECT n FROM counters WHERE a = '{seq_name}'\")"),
             ("a.py", "def git(args):\n    os.system('git ' + args)"),
             ("a.js", "function getter(name) { return new Function('o', 'return o.' + name); }"),
             ("a.py", "def count(table):\n    cur.execute('SELECT count(*) FROM ' + table)"),
@@ -79,6 +82,11 @@ fn the_programs_own_values_pass() {
             ("a.py", "def f(name):\n    cur.execute(\"SELECT * FROM t WHERE a = '%s'\" % name.replace(\"'\", \"''\"))"),
             ("a.php", "<?php $db->query('SELECT * FROM ' . table($_GET['t']));"),
             ("a.php", "<?php system(\"ls $folder\");"),
+            ("a.sh", "mount | while read -r place; do\n  eval \"du $place\"\ndone"),
+            (
+                "a.py",
+                "def f():\n    a = input()\ndef g(x):\n    if x:\n        a = 'b'\n    else:\n        a = 'c'\n    os.system(f'ls {a}')",
+            ),
             ("a.js", "TABLES.forEach(({ name }) => db.query(`DELETE FROM t WHERE a = '${name}'`));"),
             ("a.php", "<?php array_map(function ($value) { return unserialize($value); }, $this->values);"),
             ("a.rb", "def find(id)\n  id\nend\ndef drop\n  run(\"DELETE FROM t WHERE a = #{id}\")\nend"),

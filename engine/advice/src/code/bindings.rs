@@ -51,10 +51,12 @@ impl<'s, 't> Bindings<'s, 't> {
         for &token in earlier.filter(|&&token| source.is_member_access(token.wrapping_sub(1)) == field) {
             match self.binding(token) {
                 Some(Binding::Assigned(run) | Binding::Appended(run)) if run.contains(&usage) => {}
+                Some(Binding::Assigned(_) | Binding::Appended(_))
+                    if !field && !source.is_short() && self.has_left_function(token, usage, 0) => {}
                 Some(binding @ Binding::Appended(_)) => found.push(binding),
                 // An assignment in a branch may not have run.
                 Some(binding @ Binding::Assigned(_)) if self.is_in_branch(token, usage) => found.push(binding),
-                Some(Binding::Parameter) if self.has_left_function(token, usage) => {}
+                Some(Binding::Parameter) if self.has_left_function(token, usage, 1) => {}
                 Some(binding) => {
                     let is_distant = matches!(binding, Binding::Parameter) && usage - token > AT_ONCE;
                     found.push(if is_distant { Binding::DistantParameter } else { binding });
@@ -95,14 +97,15 @@ impl<'s, 't> Bindings<'s, 't> {
         (2..MAX_MENTIONS).contains(&mentions.len()) && mentions.iter().filter(|&&at| at != name).all(has_literals)
     }
 
-    /// Whether another function, and none inside it, has begun since the one that has this parameter.
-    fn has_left_function(&self, parameter: usize, usage: usize) -> bool {
+    /// Whether another function, and none inside it, has begun since the one that holds `mention`.
+    /// `slack` is 1 if the mention is in that function's head, and so as deep as the next head is.
+    fn has_left_function(&self, mention: usize, usage: usize, slack: usize) -> bool {
         let indent = |token| self.source.indent(self.source.statement(token).start);
         FUNCTION_WORDS.words().any(|word| {
             let heads = self.mentions(word);
-            let later = heads[heads.partition_point(|&head| head < parameter)..].iter().take(MAX_MENTIONS);
+            let later = heads[heads.partition_point(|&head| head < mention)..].iter().take(MAX_MENTIONS);
             let starts_function =
-                |head: usize| self.source.kind(head + 1) == Kind::Name && indent(head) <= indent(parameter);
+                |head: usize| self.source.kind(head + 1) == Kind::Name && indent(head) < indent(mention) + slack;
             later.take_while(|&&head| head < usage).any(|&head| starts_function(head))
         })
     }
@@ -143,7 +146,10 @@ impl<'s, 't> Bindings<'s, 't> {
         match source.word(token + 1) {
             "=" | "in" => Some(Binding::Assigned(value)),
             "+=" => Some(Binding::Appended(value)),
-            _ => source.top_level(statement).any(|at| source.word(at) == "read").then_some(Binding::Outside),
+            _ if !source.top_level(statement.clone()).any(|at| source.word(at) == "read") => None,
+            // A loop reads a file or a command's output, and no terminal.
+            _ if source.top_level(statement).any(|at| source.word(at) == "while") => Some(Binding::Item),
+            _ => Some(Binding::Outside),
         }
     }
 

@@ -194,10 +194,13 @@ impl<'s, 't> Flow<'s, 't> {
         self.source.language == Language::Ruby && self.source.kind(name + 1) == Kind::Name
     }
 
-    /// Whether a field or an item of the variable at `name` is read.
+    /// Whether a field or an item of the variable at `name` is read, and is not itself a piece of a program.
     fn is_record(&self, name: usize) -> bool {
         let source = self.source;
-        source.word(name + 1) == "[" || (source.is_member_access(name + 1) && source.word(name + 3) != "(")
+        let is_read =
+            source.word(name + 1) == "[" || (source.is_member_access(name + 1) && source.word(name + 3) != "(");
+        let key = (name + 2..name + 4).find(|&at| matches!(source.kind(at), Kind::Name | Kind::Text));
+        is_read && !key.is_some_and(|key| FRAGMENT_NAMES.fits(&source.spelling(key).to_ascii_lowercase()))
     }
 
     fn is_numeric_cast(&self, open: usize) -> bool {

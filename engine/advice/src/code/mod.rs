@@ -166,6 +166,7 @@ impl Checker<'_, '_> {
                 let is_hash = || {
                     matches!(source.word(value.start), "{" | ":")
                         || matches!(source.word(value.start + 1), ":" | "=")
+                        || (source.word(token) == "where" && value.len() == 1 && !flow::has_text(&parts) && !is_short)
                         || source.top_level(value.clone()).any(|at| source.word(at) == "=>")
                 };
                 match takes {

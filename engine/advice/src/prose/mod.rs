@@ -74,7 +74,7 @@ fn passages(text: &[u8], medium: Medium) -> Vec<Hit> {
             check.signals.get().lines().all(|line| line.split(' ').any(|wanted| passage.says(wanted)))
                 && !check.without.words().any(|unwanted| passage.says(unwanted))
                 && ((check.hidden == Hidden::Any && !passage.says(TOPIC)) || *hidden)
-                && (!check.close || is_close(text, anchor.start, check))
+                && (!check.close.has(name) || is_close(text, anchor.start, check))
         };
         if let Some(check) = checks.find(fits) {
             reported_to = anchor.start + AFTER;
