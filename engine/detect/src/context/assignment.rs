@@ -7,7 +7,7 @@ use super::name::{Name, Tie, tie};
 use super::shape::{self, Shape};
 use super::value::{Form, SHORTEST, Value};
 use super::words::{self, Class};
-use super::{Reader, command, connection, line, nested, sentence, setting, table};
+use super::{Reader, code, command, connection, line, nested, sentence, setting, table};
 use crate::{Finding, Role, Source, message};
 
 impl Reader<'_> {
@@ -188,7 +188,10 @@ pub fn value_after<'t>(name: Name<'t>, tie: Tie, at: usize) -> Option<Value<'t>>
 fn operand(text: &str, at: usize) -> Option<Value<'_>> {
     let value = Value::quoted(text, at)?;
     let is_field = text[value.next..].starts_with(':') && text[..at].trim_ascii_end().ends_with(',');
-    let is_option = value.text.chars().all(|letter| letter.is_alphabetic() || "-_".contains(letter));
+    let is_option = value.text.chars().all(|letter| letter.is_alphabetic() || "-_".contains(letter))
+        || (value.text.starts_with('#')
+            && value.text.contains(['_', '-'])
+            && code::reads_as_code(&value.text, Shape::Decorated));
     let is_encoding = || value.text.len() <= 8 && shape::is_technical(&value.text);
     (!is_field && !is_option && !is_encoding()).then_some(value)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::label::{Label, Strength};
 use super::name::Name;
 use super::shape::{self, Shape};
-use super::value::{Form, Value, trim_punctuation};
+use super::value::{Form, SHORTEST, Value, trim_punctuation};
 use super::words::{self, Class};
 use super::{is_email, line};
 use crate::{Finding, Role};
@@ -77,7 +77,8 @@ fn password_of(text: &str, user: &str, password: &str, name: &str) -> Option<Fin
     let value = Value::new(text, line::span_of(text, password), Form::Data);
     // A `%` that was never meant as an escape must not make the password look like something else.
     let value = [value.clone().percent_decoded(), value].into_iter().find(|value| value.fits(Label::PASSWORD))?;
-    let is_example = password == user || Shape::of(&value.clone().percent_decoded().text) == Shape::Placeholder;
+    let plain = value.clone().percent_decoded().text;
+    let is_example = password == user || plain.len() < SHORTEST || Shape::of(&plain) == Shape::Placeholder;
     (!is_example).then(|| value.finding("url-password", Role::Password, name))
 }
 

@@ -4,6 +4,7 @@
 //! value looks like, and every reader here only finds out which name goes with which value.
 
 mod assignment;
+pub mod code;
 mod command;
 mod connection;
 pub mod label;
@@ -14,6 +15,7 @@ mod placeholder;
 mod randomness;
 mod reference;
 mod repeats;
+mod sample;
 mod sentence;
 mod setting;
 pub mod shape;
@@ -100,6 +102,11 @@ impl<'t> Reader<'t> {
         };
         self.from_prose.retain(|finding| !holds_value(&finding.span) && !message::overlaps(formats, &finding.span));
         self.found.append(&mut self.from_prose);
+        if self.source == Source::Output {
+            self.found.retain(|finding| {
+                !sample::is_sample(self.text, finding) && !code::is_minified(self.text, &finding.span)
+            });
+        }
         self.found
     }
 }

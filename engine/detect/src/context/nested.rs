@@ -238,7 +238,8 @@ fn fields(name: Name, span: std::ops::Range<usize>, inherit: bool, found: &mut V
         if !inherit && depth == 0 && class.is(Class::NAME_FIELD) && !field.as_str().eq_ignore_ascii_case("type") {
             return;
         }
-        let describes = Class::ABOUT | Class::IDENTIFIER | Class::LOGIN | Class::PUBLIC | Class::LABEL;
+        let describes =
+            Class::ABOUT | Class::IDENTIFIER | Class::LOGIN | Class::PUBLIC | Class::LABEL | Class::NOT_LIVE;
         if inherit
             && depth == 0
             && label.strength >= Strength::Key

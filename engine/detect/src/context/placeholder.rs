@@ -24,8 +24,9 @@ pub fn is_placeholder(value: &str, shape: Shape) -> bool {
         return true;
     }
     if shape.is_opaque() {
-        return value.contains("EXAMPLE")
+        return ["EXAMPLE", "example", "1234567890", "abcdefgh"].iter().any(|mark| value.contains(mark))
             || value.starts_with("deadbeef")
+            || is_unsigned_token(value)
             || is_mostly_instructions(value)
             || encodes_a_default(value);
     }
@@ -45,6 +46,13 @@ fn is_patterned(value: &str) -> bool {
     (bytes.len() >= 4 && steps * 5 >= bytes.len() * 3)
         || (bytes.len() >= 12 && interleaved * 4 >= bytes.len() * 3)
         || bytes.windows(5).any(|five| five.eq_ignore_ascii_case(b"xxxxx"))
+}
+
+/// The start of a JSON Web Token, cut off before the signature that would make it one.
+fn is_unsigned_token(value: &str) -> bool {
+    ["eyJhbGci", "eyJ0eXAi"].iter().any(|header| value.starts_with(header))
+        && value.len() < 64
+        && value.matches('.').count() < 2
 }
 
 /// A stop word inside a random string means nothing unless such words explain most of it.
@@ -82,7 +90,7 @@ fn is_filler(value: &str, shape: Shape) -> bool {
         && words::split(value).all(is_made_of_filler)
 }
 
-fn is_made_of_filler(word: &str) -> bool {
+pub fn is_made_of_filler(word: &str) -> bool {
     const LONGEST: usize = 40;
     let filler = Class::FILLER | Class::PLACEHOLDER | Class::DEFAULT | Class::LABEL;
     if !word.is_ascii() || word.len() > LONGEST {

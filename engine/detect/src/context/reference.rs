@@ -11,26 +11,7 @@ pub fn is_reference(value: &str) -> bool {
         && (is_variable(value) || is_place(value) || is_pattern(value) || is_expression(value))
 }
 
-/// The start of a type, a list of parameters or a macro call, cut off by a space: `&Arc<dyn`, `_IOWR(0xAE`.
-pub fn is_unfinished_code(value: &str) -> bool {
-    // What a minifier and a transpiler write.
-    if value.contains('(') && ["if(", "for(", "while(", "function(", "return("].iter().any(|word| value.contains(word))
-        || value
-            .strip_prefix('_')
-            .and_then(|name| name.split_once('$'))
-            .is_some_and(|(head, _)| head.len() > 3 && is_name(head) && is_wordy(head))
-    {
-        return true;
-    }
-    let Some((head, rest)) = value.split_once(['(', '<']) else { return false };
-    let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let head = head.trim_start_matches('&');
-    is_plain(head)
-        && is_plain(rest)
-        && (rest.starts_with("0x") || (rest.len() >= 3 && super::randomness::margin(rest) < 4 && !is_random(head)))
-}
-
-fn is_name(text: &str) -> bool {
+pub fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
@@ -51,6 +32,7 @@ fn is_variable(value: &str) -> bool {
     let is_format = value.len() <= 8 && ["%s", "%v", "%d", "%q"].iter().any(|verb| value.contains(verb));
     is_named
         || (value.starts_with('%') && value.ends_with('%') && !is_random(value))
+        || (value.starts_with('@') && value.ends_with('@') && !value.contains(char::is_lowercase))
         || interpolates
         || is_format
         || ["$(", "%(", "<%", "<?", "#[", "`", "&'"].iter().any(|head| value.starts_with(head))
@@ -100,7 +82,7 @@ fn is_place(value: &str) -> bool {
         || is_path()
 }
 
-fn is_wordy(part: &str) -> bool {
+pub fn is_wordy(part: &str) -> bool {
     super::randomness::margin(part) < 0
 }
 
@@ -111,36 +93,6 @@ pub fn is_email(value: &str) -> bool {
             host.rsplit_once('.').is_some_and(|(_, top)| top.len() >= 2 && top.chars().all(char::is_alphabetic));
         !user.is_empty() && is_plain(user) && is_plain(host) && has_domain
     })
-}
-
-/// Structure that a draw of symbols all but never has: an escape, an entity, a method's call, a bundler's `name$1`,
-/// an issue's `owner/repo#12`.
-pub fn is_code_fragment(value: &str) -> bool {
-    if !value.contains(['\\', '#', '(', '$']) {
-        return false;
-    }
-    let follows = |head: &str, digits: usize| {
-        value.split(head).skip(1).any(|rest| rest.bytes().take(digits).filter(u8::is_ascii_hexdigit).count() == digits)
-    };
-    let calls_method = value.split('.').skip(1).filter_map(|rest| rest.split_once(['(', ')'])).any(|(method, _)| {
-        method.len() >= 4 && method.bytes().all(|byte| byte.is_ascii_alphabetic()) && is_wordy(method)
-    });
-    let unnumbered = value.trim_end_matches(|digit: char| digit.is_ascii_digit());
-    let is_renamed = value.len() - unnumbered.len() <= 2
-        && unnumbered.strip_suffix('$').is_some_and(|name| {
-            is_name(name) && super::words::split(name).count() > 1 && super::shape::is_technical(name)
-        });
-    let is_issue = unnumbered
-        .strip_suffix('#')
-        .and_then(|name| name.split_once('/'))
-        .is_some_and(|(owner, repository)| is_name(owner) && is_name(repository) && is_wordy(repository));
-    follows("\\u", 4)
-        || follows("\\u{", 4)
-        || follows("\\x", 2)
-        || follows("&#x", 2)
-        || calls_method
-        || is_renamed
-        || is_issue
 }
 
 fn is_pattern(value: &str) -> bool {
@@ -173,9 +125,11 @@ fn is_expression(value: &str) -> bool {
         }
     }
     let has_fields = value.split([',', ';', '&']).skip(1).any(|field| {
-        field
-            .split_once('=')
-            .is_some_and(|(name, _)| is_name(name) && name.len() > 2 && Class::within(name).is(Class::TRADE))
+        field.split_once('=').is_some_and(|(name, _)| {
+            is_name(name)
+                && name.len() > 2
+                && (Class::within(name).is(Class::TRADE) || name.len() > 4 && is_wordy(name))
+        })
     });
     let is_member = ["::", "->", "."].iter().any(|operator| value.trim_end_matches('.').contains(operator))
         && is_chain(value)

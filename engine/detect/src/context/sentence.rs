@@ -10,7 +10,8 @@ use super::words::{self, Class};
 /// holds anything like a credential, which is the rule in source code.
 pub fn stretch(name: Name, line_end: usize) -> Option<Range<usize>> {
     let text = name.text;
-    if is_minified(name, line_end) {
+    let is_statement = name.as_str() == "pass" && text[name.end..].starts_with("  #");
+    if is_statement || is_minified(name, line_end) || is_embedded_source(name, line_end) {
         return None;
     }
     let mut next = line::following(text, line_end).take(2).map(|span| (text[span.clone()].trim_ascii(), span.end));
@@ -28,6 +29,16 @@ fn is_minified(name: Name, line_end: usize) -> bool {
     const AROUND: usize = 40;
     let around = || name.text.as_bytes()[name.start.saturating_sub(AROUND)..name.end + AROUND].iter();
     line_end - name.end > line::REACH - 4 && around().filter(|&&byte| byte == b' ').count() < 4
+}
+
+/// Whether the label is in a whole program that was escaped into one string, as a source map holds it.
+fn is_embedded_source(name: Name, line_end: usize) -> bool {
+    let count = |signs: &[&str]| -> usize {
+        let around = &name.text[line::start(name.text, name.start)..line_end];
+        signs.iter().map(|sign| around.matches(sign).count()).sum()
+    };
+    line_end - name.end > line::REACH - 4
+        && count(&[";\\n", "{\\n", ",\\n  ", ",\\n\\t", "\\n *", "  * ", "\\t * ", ";\\r", "{\\r"]) >= 4
 }
 
 /// Whether some word is long enough, and has letters and a digit that is more than a small index.

@@ -1,7 +1,7 @@
 //! What a value looks like, whatever stands around it.
 
 use super::words::{self, Class};
-use super::{placeholder, randomness, reference};
+use super::{code, placeholder, randomness, reference};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -41,7 +41,7 @@ impl Shape {
     pub fn of(value: &str) -> Self {
         let value = value.strip_prefix("base64:").unwrap_or(value);
         let value = &value[..value.floor_char_boundary(SAMPLE)];
-        if reference::is_unfinished_code(value) || reference::is_code_fragment(value) {
+        if code::is_fragment(value) {
             return Self::Reference;
         }
         if is_noise(value) && !is_number(value) {
@@ -136,7 +136,7 @@ pub fn is_noise(value: &str) -> bool {
         && changes * 5 >= pairs * 2
         && bytes.iter().all(u8::is_ascii_graphic)
         && [u8::is_ascii_uppercase, u8::is_ascii_lowercase].iter().all(|kind| bytes.iter().any(kind))
-        && !["://", "****", "...", "\",\"", "\":\"", "a-z", "A-Z"].iter().any(|sign| value.contains(sign))
+        && !["://", "****", "...", "\",\"", "\":\"", "a-z", "A-Z", "(?:"].iter().any(|sign| value.contains(sign))
         && words::split(value).filter(is_word).map(str::len).sum::<usize>() * 4 < bytes.len()
         && randomness::margin(value) >= 0
 }
@@ -160,7 +160,7 @@ pub fn is_random(value: &str) -> bool {
 
 /// A number, version, date, address or amount with its unit.
 fn is_number(value: &str) -> bool {
-    let literal = value.trim_matches(['(', ')']).trim_end_matches(['U', 'L', 'u', 'l']);
+    let literal = value.trim_matches(['(', ')', '-']).trim_end_matches(['U', 'L', 'u', 'l']);
     let hex = literal.strip_prefix("0x").and_then(|number| number.split('_').next());
     if hex.is_some_and(|hex| hex.len() <= 8 && hex.bytes().all(|byte| byte.is_ascii_hexdigit())) {
         return true;
@@ -332,5 +332,8 @@ pub fn is_digest(value: &str) -> bool {
     let is_public = value.len() >= 20
         && [4, 6].iter().any(|&end| value.get(..end).is_some_and(|head| Class::of(head).is(Class::PUBLIC_HEAD)));
     let is_wallet = value.len() == 42 && value.strip_prefix("0x").is_some_and(is_hex);
-    is_crypt || names_algorithm || is_public || is_wallet
+    let is_phpass = value.len() == 34 && (value.starts_with("$P$") || value.starts_with("$H$"));
+    // A row of a Python package's list of files.
+    let is_record = value.contains(",sha256=");
+    is_phpass || is_record || is_crypt || names_algorithm || is_public || is_wallet
 }

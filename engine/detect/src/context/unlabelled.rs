@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::shape::{self, Shape};
 use super::value::{Form, Value};
-use super::{line, randomness};
+use super::{code, line, randomness};
 use crate::{Finding, Role};
 
 /// The lengths that passwords have, and encoded data seldom does.
@@ -63,8 +63,12 @@ fn is_password(text: &str, span: Range<usize>) -> bool {
     let before = text.as_bytes()[..span.start].last().copied().unwrap_or(b'\n');
     let after = text.as_bytes().get(span.end).copied().unwrap_or(b'\n');
     let is_enclosed = match before {
-        b'"' | b'\'' | b'`' => after == before || after == b'\\',
-        b'>' => after == b'<',
+        b'"' | b'\'' | b'`' => {
+            after == before
+                || text.as_bytes()[span.end..].starts_with(&[b'\\', before])
+                || text[span.end..].starts_with("\\n")
+        }
+        b'>' => text[span.end..].starts_with("</"),
         b':' => matches!(after, b'"' | b'\'' | b'\n' | b'\r'),
         b'\n' | b'\t' | b',' => matches!(after, b'\n' | b'\r' | b'\t'),
         _ => false,
@@ -95,6 +99,7 @@ fn is_password(text: &str, span: Range<usize>) -> bool {
         || value.contains("**") || value.split(['*', '^', '+', '-', '_', '=']).all(|operand| operand.len() <= 3);
     stands_apart
         && !is_formula()
+        && !code::has_directive(value)
         && !is_packed()
         && !is_other()
         && match Shape::of(value) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::label::{Label, Strength, variable_name};
 use super::shape::{self, Shape};
 use super::words::{self, Class};
-use super::{line, placeholder, randomness};
+use super::{code, line, placeholder, randomness};
 use crate::{Confidence, Finding, Role, Secret};
 
 /// No value is shorter.
@@ -129,6 +129,7 @@ impl<'t> Value<'t> {
             return false;
         }
         match Shape::of(text) {
+            shape if self.form != Form::Data && !is_plain_password && code::reads_as_code(text, shape) => false,
             // An OpenPGP key's fingerprint.
             Shape::Serial if text.len() == 40 && label.role == Role::Token && !text.contains(char::is_lowercase) => {
                 false
@@ -229,7 +230,7 @@ fn is_numbered_name(text: &str) -> bool {
 /// What tells `Summer2024` and `Login!99` from `sha256` and `Uint8Array`.
 fn has_year_or_sign(text: &str) -> bool {
     shape::is_word_and_number(text)
-        && (text.contains(['!', '@', '#', '$', '*'])
+        && (text.trim_start_matches(['#', '*']).contains(['!', '@', '#', '$', '*'])
             || (text.bytes().filter(u8::is_ascii_digit).count() >= 4 && words::split(text).count() == 1))
 }
 

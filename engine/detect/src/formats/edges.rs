@@ -44,6 +44,15 @@ fn ends_in_blob(before: &[u8]) -> bool {
     if !matches!(before, [.., earlier, last] if is_digit(earlier) && is_digit(last)) {
         return false;
     }
+    // Programs and tables have long runs of zeros, which are all capitals in base64.
+    if before.last_chunk::<{ 2 * BLOB }>().is_some_and(|run| {
+        run.iter().all(is_digit)
+            && run.iter().filter(|byte| byte.is_ascii_uppercase()).count() > BLOB
+            && !run.contains(&b'_')
+            && !run.contains(&b'-')
+    }) {
+        return true;
+    }
     let reach = &before[before.len().saturating_sub(BLOB + 2)..];
     let tail: Vec<u8> = reach.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect();
     let count = |test: fn(&u8) -> bool| tail.iter().filter(|byte| test(byte)).count();

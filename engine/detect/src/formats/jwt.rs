@@ -2,11 +2,15 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use hmac::{Hmac, KeyInit, Mac};
 use matcher::{Formats, Kind};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::Rule;
 use super::tables::FORMATS;
+
+const SAMPLE_KEYS: [&str; 4] = ["secret", "shhhhh", "your-256-bit-secret", "a-string-secret-at-least-256-bits-long"];
 
 /// When a JSON Web Token expires, in seconds since 1970. `None` if it is no such token, or never expires.
 pub fn jwt_expiry(token: &str) -> Option<i64> {
@@ -22,6 +26,17 @@ pub fn rule_by_claims<'d>(formats: &'d Formats, token: &str) -> Option<Rule<'d>>
     };
     let rules = Rule::of_kind(&FORMATS, Kind::Claims).chain(Rule::of_kind(formats, Kind::Claims));
     rules.filter(|(_, pairs)| pairs.split(' ').all(holds)).max_by_key(|(_, pairs)| pairs.len()).map(|(rule, _)| rule)
+}
+
+/// Whether the token was signed with a key that manuals use, so that anyone could have made it.
+pub fn is_sample(token: &str) -> bool {
+    let Some((signed, signature)) = token.strip_prefix("eyJ").and(token.rsplit_once('.')) else { return false };
+    let Ok(signature) = URL_SAFE_NO_PAD.decode(signature) else { return false };
+    signature.len() == Sha256::output_size()
+        && SAMPLE_KEYS
+            .iter()
+            .filter_map(|key| Hmac::<Sha256>::new_from_slice(key.as_bytes()).ok())
+            .any(|mac| mac.chain_update(signed).verify_slice(&signature).is_ok())
 }
 
 fn claims(token: &str) -> Option<Value> {

@@ -118,5 +118,9 @@ fn judge(text: &str, rule: Rule, steps: &[Step], parts: &mut [Range<usize>], lab
     if let Some(issuer) = jwt::rule_by_claims(rule.formats, value) {
         (rule, specificity) = (issuer, usize::MAX);
     }
-    Some(Match { finding: rule.finding(start..start + value.len()), public: rule.is_public(), specificity })
+    Some(Match {
+        finding: rule.finding(start..start + value.len()),
+        public: rule.is_public() || jwt::is_sample(value),
+        specificity,
+    })
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::grammar::{self, Bond, Lead};
 use super::score::{self, LONG_TOKEN, SHORT_TOKEN, TYPED, shape_points};
 use super::tokens::{self, Word};
+use crate::context::code;
 use crate::context::label::Strength;
 use crate::context::shape::Shape;
 use crate::context::words::{self, Class};
@@ -21,6 +22,11 @@ pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
             && word.label.is_none()
             && (word.shape.is_opaque() || word.shape.is_made_up())
             && (word.is_quoted || !is_code || !word.text.contains(['(', '"', '$']))
+            && !code::reads_as_code(word.text, word.shape)
+            && !code::has_directive(word.text)
+            && !is_mention(word.text)
+            // An error's code.
+            && (word.shape != Shape::Chosen || word.text.contains(char::is_lowercase))
             && !["</", ")(", ";\\n"].iter().any(|sign| word.text.contains(sign))
     };
     let words = tokens::split(text, stretch);
@@ -38,6 +44,11 @@ pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
     suspects
         .filter_map(|suspect| Some(score::stated(text, suspect.word.span.clone(), suspect.role(is_command)?)))
         .collect()
+}
+
+/// `@maria2024`, as release notes thank her.
+fn is_mention(word: &str) -> bool {
+    word.strip_prefix('@').is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'))
 }
 
 struct Suspect<'w> {
@@ -145,6 +156,11 @@ impl Suspect<'_> {
         let Some(account) = earlier.last().filter(|account| !account.shape.is_opaque()) else { return false };
         let is_joined =
             word.gap.link && word.span.start == account.span.end + 1 && (account.gap.link || account.gap.open);
+        // `p256`, `p384`: two items of one list.
+        let stem = |text: &'_ str| text.trim_end_matches(char::is_numeric).to_owned();
+        if account.text.len() == word.text.len() && stem(account.text) == stem(word.text) {
+            return false;
+        }
         let is_keyword = account.text.len() <= 4 && !account.text.contains(char::is_lowercase);
         let is_listed = word.is_quoted && !word.gap.link && word.gap.lines == 0 && (account.is_quoted || is_keyword);
         let is_sure =

@@ -8,6 +8,7 @@ mod labels;
 mod prose;
 mod records;
 mod robustness;
+mod samples;
 
 use detect::marker::{Named, mask};
 use detect::{Detector, Source};

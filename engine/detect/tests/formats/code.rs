@@ -1,6 +1,6 @@
 //! Lines of real programs and policies that speak of keys and passwords, and hold none.
 
-use crate::masked;
+use crate::{masked, scan};
 
 #[test]
 fn declarations_names_and_formulas_are_left_alone() {
@@ -28,4 +28,60 @@ fn declarations_names_and_formulas_are_left_alone() {
     .filter(|line| masked(line) != *line)
     .collect();
     assert_eq!(changed, [""; 0]);
+}
+
+#[test]
+fn scraps_of_styles_markup_and_bundles_are_left_alone() {
+    let changed: Vec<_> = [
+        ".login .button.wp-hide-pw:hover{background:0 0}",
+        "func NetUserAdd(name *uint16, password *uint16) error {",
+        "const { writeKey: writeKey$1, toBase64 } = helpers;",
+        "o.password=n}return this.settings",
+        r"'old_key':'\ud83d\udddd',",
+        r#""User Defined": "W\u0142asny","#,
+        "CREATE USER &#39;shop&#39;@&#39;localhost&#39; IDENTIFIED BY &#39;shop&#39;;",
+        "the password is described in the User Guide.</p> <p>[EC2-VPC] If you release it",
+        "SIOCGLIFTOKEN = -0x3f879678",
+        "Senha : @PASSWORD@",
+        "'#snmpv3_authpassphrase', '#snmpv3_privpassphrase'",
+        "user, pwd = touni(base64.b64decode(tob(data))).split(':',1)",
+        "aws ssm describe-patches --filters Key=PATCH_ID,Values=KB4480979",
+        "* Refresh the token in the background (#2505 by @MariaZ1205)",
+        "label = sprintf('8BIM_0x%04x', kind);",
+        "class Stub: pass  # noqa:E701",
+        r"const link = /\b(?:https?:\/\/|mailto:|www\.)(?:[\S--[\p{P}<>]]|\/)+@([\S]+)/;",
+    ]
+    .into_iter()
+    .filter(|line| masked(line) != *line)
+    .collect();
+    assert_eq!(changed, [""; 0]);
+}
+
+#[test]
+fn a_minified_program_gives_up_its_literals_and_nothing_else() {
+    let filler = "e=f(t),n=g(e,r);".repeat(30);
+    let code = format!("{filler}a=await pn(Object.assign({{salt:r}},Kt),i,8*(Yt[t]*2+2)),{filler}");
+    assert_eq!(masked(&code), code);
+    let password = testkit::fake("base62") + "(,]";
+    assert_eq!(scan(&format!("{filler}c({{password:\"{password}\"}}),{filler}")).len(), 1);
+}
+
+#[test]
+fn a_program_inside_a_source_map_is_not_read_as_prose() {
+    let filler = r"offset = next(offset);\n    ".repeat(30);
+    let map = format!(r#"{{"sourcesContent":["{filler}// ibPassword: 2-byte\n    {filler}"]}}"#);
+    assert_eq!(masked(&map), map);
+}
+
+#[test]
+fn a_packages_list_of_files_holds_digests() {
+    let row = format!("bson/min_key.py,sha256={},1511\n", testkit::fake("base62"));
+    assert_eq!(masked(&row.repeat(2)), row.repeat(2));
+}
+
+#[test]
+fn no_token_starts_after_a_run_of_zeros_in_base64() {
+    let token = format!("EAAB{}", testkit::fake("base62").repeat(5));
+    assert_eq!(scan(&token).len(), 1);
+    assert_eq!(scan(&format!("{}Bq+{token}", "AAAAAAAAiMNA".repeat(5))).len(), 0);
 }
