@@ -101,6 +101,7 @@ impl Detector {
                     .extend(inner.map(|finding| moved(finding, decoded.text(), text, |span| decoded.original(span))));
             });
         }
+        from_context.retain(|finding| source == Source::Prompt || !context::is_excused(text, finding));
         found.extend(from_context.into_iter().filter(|finding| !is_public(&finding.span, &public)));
         found.extend(context::repeats(text, &found));
         settle(text, found)

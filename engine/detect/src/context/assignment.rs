@@ -161,7 +161,7 @@ pub fn value_after<'t>(name: Name<'t>, tie: Tie, at: usize) -> Option<Value<'t>>
     let text = name.text;
     let is_in_row = || name.before().trim_end_matches([' ', '*', '`']).ends_with(['|', '│']) || name.starts_line();
     match tie {
-        Tie::Operator | Tie::Call => operand(text, at),
+        Tie::Operator | Tie::Call => operand(text, at).filter(|value| !is_among_names(name, value)),
         Tie::Element => element(name, at),
         Tie::Cell if !is_in_row() => None,
         // A formatter moves a long literal to the next line.
@@ -194,6 +194,17 @@ fn operand(text: &str, at: usize) -> Option<Value<'_>> {
             && code::reads_as_code(&value.text, Shape::Decorated));
     let is_encoding = || value.text.len() <= 8 && shape::is_technical(&value.text);
     (!is_field && !is_option && !is_encoding()).then_some(value)
+}
+
+/// Whether a label and the word after it are both in the middle of a list of names, as in a source map.
+fn is_among_names(name: Name, value: &Value) -> bool {
+    let follows_item = name.before().trim_end_matches(['"', '\'']).trim_ascii_end().strip_suffix(',');
+    !name.is_flag()
+        && follows_item.is_some_and(|before| before.ends_with(['"', '\'']))
+        && name.text[value.next..].starts_with(',')
+        && !value.text.starts_with(char::is_uppercase)
+        && value.text.matches(char::is_numeric).count() <= 2
+        && matches!(Shape::of(&value.text), Shape::Chosen | Shape::Identifier)
 }
 
 /// The literal in `&str = "…"`, `Some("…")` or `String::from("…")`.

@@ -26,7 +26,7 @@ pub fn reads_as_code(value: &str, shape: Shape) -> bool {
     let is_pointer_or_selector = value.strip_prefix(['*', '&', '#', '$']).is_some_and(|name| {
         name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_-".contains(&byte))
             && name.matches(char::is_numeric).count() <= 2
-            && is_technical(name)
+            && (is_technical(name) || value.starts_with('#') && !name.contains(char::is_numeric))
     });
     let is_attribute = value.split_once('=').is_some_and(|(name, number)| {
         (number.is_empty() || number.parse::<i8>().is_ok()) && name.starts_with(char::is_lowercase) && is_word(name)
@@ -35,7 +35,7 @@ pub fn reads_as_code(value: &str, shape: Shape) -> bool {
         let needed = if marks > 1 || value.len() > 16 { 0 } else { -6 };
         marks > 0
             && randomness::margin(value) < needed
-            && (value.contains('(') || !is_word_and_number(value))
+            && (value.contains(['(', '|']) || !is_word_and_number(value))
             && value
                 .split(|mark: char| !mark.is_alphanumeric())
                 .all(|run| run.len() < 16 || !Shape::of(run).is_opaque())
@@ -94,7 +94,9 @@ fn is_generated(value: &str) -> bool {
         "(t)?",
         "(0,_",
     ];
+    let has_short_arguments = |five: &[u8]| matches!(five, [b'(', b'a'..=b'z', b',', b'a'..=b'z', b',' | b')' | b'=']);
     SIGNS.iter().any(|sign| value.contains(sign))
+        || value.as_bytes().windows(5).any(has_short_arguments)
         || value.strip_prefix('_').and_then(|name| name.split_once('$')).is_some_and(|(head, _)| is_word(head))
 }
 
@@ -105,7 +107,9 @@ fn is_unfinished(value: &str) -> bool {
     let (head, rest) = (head.trim_start_matches(['&', '\\']), rest.trim_end_matches('('));
     is_plain(head)
         && is_plain(rest)
-        && (rest.starts_with("0x") || (rest.len() >= 3 && randomness::margin(rest) < 4 && !is_random(head)))
+        && (rest.starts_with("0x")
+            || (head.contains('_') && is_wordy(head))
+            || (rest.len() >= 3 && randomness::margin(rest) < 4 && !is_random(head)))
 }
 
 /// `a:hover{margin:0`

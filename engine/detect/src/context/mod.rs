@@ -32,7 +32,7 @@ pub use reference::is_email;
 pub use repeats::repeats;
 pub use value::{Form, Value, is_cut_short};
 
-use crate::{Finding, Source, message};
+use crate::{Confidence, Finding, Source, message};
 
 include!(concat!(env!("OUT_DIR"), "/cues.rs"));
 
@@ -102,11 +102,12 @@ impl<'t> Reader<'t> {
         };
         self.from_prose.retain(|finding| !holds_value(&finding.span) && !message::overlaps(formats, &finding.span));
         self.found.append(&mut self.from_prose);
-        if self.source == Source::Output {
-            self.found.retain(|finding| {
-                !sample::is_sample(self.text, finding) && !code::is_minified(self.text, &finding.span)
-            });
-        }
         self.found
     }
+}
+
+/// Whether the place of a likely finding in a tool's output speaks against it.
+pub fn is_excused(text: &str, finding: &Finding) -> bool {
+    finding.confidence < Confidence::Certain
+        && (sample::is_sample(text, finding) || code::is_minified(text, &finding.span))
 }

@@ -24,7 +24,8 @@ pub fn is_placeholder(value: &str, shape: Shape) -> bool {
         return true;
     }
     if shape.is_opaque() {
-        return ["EXAMPLE", "example", "1234567890", "abcdefgh"].iter().any(|mark| value.contains(mark))
+        let lower = value.to_ascii_lowercase();
+        return ["example", "1234567890", "abcdefgh"].iter().any(|mark| lower.contains(mark))
             || value.starts_with("deadbeef")
             || is_unsigned_token(value)
             || is_mostly_instructions(value)

@@ -11,7 +11,7 @@ use super::words::{self, Class};
 pub fn stretch(name: Name, line_end: usize) -> Option<Range<usize>> {
     let text = name.text;
     let is_statement = name.as_str() == "pass" && text[name.end..].starts_with("  #");
-    if is_statement || is_minified(name, line_end) || is_embedded_source(name, line_end) {
+    if is_statement || is_minified(name, line_end) {
         return None;
     }
     let mut next = line::following(text, line_end).take(2).map(|span| (text[span.clone()].trim_ascii(), span.end));
@@ -19,6 +19,9 @@ pub fn stretch(name: Name, line_end: usize) -> Option<Range<usize>> {
     // A label that is a call's last argument may name one before it.
     let from = if text[name.end..].starts_with("\")") { line::start(text, name.start) } else { name.end };
     let end = next.map(|(_, end)| end).or_else(|| may_hold_value(&text[from..line_end]).then_some(line_end))?;
+    if is_embedded_source(name, line_end) {
+        return None;
+    }
     // A word that the reach cut short would be masked by half.
     let rest = text.as_bytes()[end..].iter().take(8 * line::REACH).take_while(|byte| byte.is_ascii_graphic()).count();
     Some(line::start(text, name.start)..end + rest)

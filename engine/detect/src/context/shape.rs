@@ -264,13 +264,18 @@ fn is_snake_case(value: &str) -> bool {
 /// Words in camel case with a version inside: `DjangoOAuth1App`. A person puts a password's number at its end.
 fn is_type_name(value: &str) -> bool {
     let digits = value.bytes().filter(u8::is_ascii_digit).count();
-    let is_word = |word: &str| word.len() >= 3 && word.ends_with(char::is_lowercase) && randomness::margin(word) < 0;
+    let is_word = |word: &str| {
+        word.len() >= 2 && word.ends_with(char::is_lowercase) && (word.len() == 2 || randomness::margin(word) < 0)
+    };
     digits == 1
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        && value
-            .split_once(char::is_numeric)
-            .is_some_and(|(_, rest)| rest.starts_with(char::is_uppercase) && words::split(rest).all(is_word))
-        && randomness::margin(value) < 0
+        && value.split_once(char::is_numeric).is_some_and(|(head, rest)| {
+            let judged = if head.len() == 1 && rest.len() >= 8 { rest } else { value };
+            rest.len() >= 3
+                && rest.starts_with(char::is_uppercase)
+                && words::split(rest).all(is_word)
+                && randomness::margin(judged) < 0
+        })
 }
 
 /// Three or more unrelated words, as a passphrase generator joins them. Names of things use the words of the trade.

@@ -44,7 +44,10 @@ pub fn read(name: Name, found: &mut Vec<Finding>) -> usize {
         }
     };
     let columns = labels(cells(titles, separators.0));
-    if cells(titles, separators.0).filter(|title| !title.is_empty()).count() < 2 || columns.iter().all(Option::is_none)
+    // Assembly is indented by a tab, and has another between an instruction and its operands.
+    let fewest = if titles.starts_with('\t') { 3 } else { 2 };
+    if cells(titles, separators.0).filter(|title| !title.is_empty()).count() < fewest
+        || columns.iter().all(Option::is_none)
     {
         return heading.end;
     }

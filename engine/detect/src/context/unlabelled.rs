@@ -66,7 +66,7 @@ fn is_password(text: &str, span: Range<usize>) -> bool {
         b'"' | b'\'' | b'`' => {
             after == before
                 || text.as_bytes()[span.end..].starts_with(&[b'\\', before])
-                || text[span.end..].starts_with("\\n")
+                || matches!(text.as_bytes()[span.end..], [b'\\', b'n' | b'r', ..])
         }
         b'>' => text[span.end..].starts_with("</"),
         b':' => matches!(after, b'"' | b'\'' | b'\n' | b'\r'),

@@ -27,7 +27,7 @@ pub fn read_sentence(text: &str, stretch: Range<usize>) -> Vec<Finding> {
             && !is_mention(word.text)
             // An error's code.
             && (word.shape != Shape::Chosen || word.text.contains(char::is_lowercase))
-            && !["</", ")(", ";\\n"].iter().any(|sign| word.text.contains(sign))
+            && !["</", "\\r\\n", ")(", ";\\n"].iter().any(|sign| word.text.contains(sign))
     };
     let words = tokens::split(text, stretch);
     let suspects = words.iter().enumerate().filter(|(_, word)| may_be_value(word)).map(|(at, word)| {

@@ -34,6 +34,7 @@ fn an_example_in_a_documentation_comment_is_a_sample() {
         "/**\n * @example\n * connect({ apiKey: '{{base62}}' })\n */",
         "/// ```\n/// let secret = \"{{base62}}\";\n/// ```",
         "/**\n * login({ password: 'ahotproject' })\n */",
+        "    >>> session.link()\n    'https://shop.test/?oauth_token={{base62}}&next=https%3A%2F%2Fshop.test%2F'",
         "    >>> session.fetch()\n    {'oauth_token': '{{base62}}'}",
     ]);
 }

@@ -36,6 +36,13 @@ fn scraps_of_styles_markup_and_bundles_are_left_alone() {
         ".login .button.wp-hide-pw:hover{background:0 0}",
         "func NetUserAdd(name *uint16, password *uint16) error {",
         "const { writeKey: writeKey$1, toBase64 } = helpers;",
+        r#""names":["ath","privateKey","_callee10","_context10"]"#,
+        "lex:(n,e,t,r)=>({tokens:S0e(n,e,t,r)}),kinds:Ej",
+        "htpasswd:\n  realm: localhost:5000\n",
+        r#"for (const key of ["c4ShapeInRow", "c4BoundaryInRow"])"#,
+        "\tcall\t__aesni_set_encrypt_key\n\tmovl\t12(%esp),%edx\n\tmovups\txmm0,[edx]\n",
+        r#""Key or Key2 changed\r\n\r\nCount = 1\r\nKlen = 3 \r\nMlen = 0\r\nTlen = 1""#,
+        "const numberSignKeywords = ['#column', '#dsohandle'];",
         "o.password=n}return this.settings",
         r"'old_key':'\ud83d\udddd',",
         r#""User Defined": "W\u0142asny","#,
@@ -84,4 +91,11 @@ fn no_token_starts_after_a_run_of_zeros_in_base64() {
     let token = format!("EAAB{}", testkit::fake("base62").repeat(5));
     assert_eq!(scan(&token).len(), 1);
     assert_eq!(scan(&format!("{}Bq+{token}", "AAAAAAAAiMNA".repeat(5))).len(), 0);
+}
+
+#[test]
+fn a_mistaken_scrap_of_code_is_not_multiplied() {
+    let found = |value: &str| scan(&format!("DB_PASSWORD={value}\n{}", format!("mov {value}\n").repeat(20))).len();
+    assert!(found("xmm0,[edx]+4") <= 1);
+    assert_eq!(found("Harbor@2024"), 21);
 }
