@@ -57,10 +57,29 @@ pub fn is_minified(text: &str, span: &Range<usize>) -> bool {
     let is_literal = matches!((before, after), ([.., open @ (b'"' | b'\'' | b'`')], [close, ..] | [b'\\', close, ..]) if open == close);
     let count = |signs: &[u8]| before.iter().chain(after).filter(|byte| signs.contains(byte)).count();
     !is_literal
-        && text[span.clone()].contains(['(', ')', '[', ']', '{', '}', ',', '|', '`'])
+        && text[span.clone()].contains(['(', ')', '[', ']', '{', '}', ',', '|', '`', '*'])
         && count(b"()") >= 6
         && count(b" \n") < 20
         && line::end(text, span.end) - line::start(text, span.start) > line::REACH
+}
+
+/// Whether the span is an expression without quotes, in a statement of C or its kin.
+pub fn is_operand(text: &str, span: &Range<usize>) -> bool {
+    let value = &text[span.clone()];
+    let (before, after) =
+        (&text[line::start(text, span.start)..span.start], &text[span.end..line::end(text, span.end)]);
+    let in_expression = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-+*&~!=<>()[],'".contains(&byte);
+    // Base64 ends in `=`.
+    let value = value.trim_end_matches('=');
+    let is_statement = after.split("/*").next().is_some_and(|code| code.trim_end().ends_with([';', '{']));
+    let is_in_call = before.contains('(') || before.ends_with(" = ");
+    value.bytes().all(in_expression)
+        && before.ends_with([' ', '(', '>'])
+        && if is_statement && is_in_call {
+            value.contains(['(', '[', '>', '<']) || value.contains("==") || value.starts_with(['*', '&'])
+        } else {
+            (value.contains("->") || value.contains("==")) && !before.ends_with(": ") && randomness::margin(value) < 16
+        }
 }
 
 /// Whether the value starts with a tag of a text's markup: `<p>`, `<li>`.
@@ -69,10 +88,15 @@ fn starts_with_tag(value: &str) -> bool {
     tag.is_some_and(|(name, _)| matches!(name, "p" | "b" | "i" | "li" | "em" | "br" | "code"))
 }
 
-/// Whether the value holds a directive of `printf` with a width or a position: `%04x`, `%1$s`.
+/// Whether the value holds a directive of `printf` with a width or a position, or a grammar's range: `%04x`, `%x30-7D`.
 pub fn has_directive(value: &str) -> bool {
     value.split('%').skip(1).any(|after| {
-        matches!(after.as_bytes(), [b'0', b'1'..=b'9', b'x' | b'X' | b'd'] | [b'1'..=b'4', b'$', b's' | b'd', ..])
+        matches!(
+            after.as_bytes(),
+            [b'0', b'1'..=b'9', b'x' | b'X' | b'd']
+                | [b'1'..=b'4', b'$', b's' | b'd', ..]
+                | [b'x', b'0'..=b'9', _, b'-', ..]
+        )
     })
 }
 

@@ -109,5 +109,7 @@ impl<'t> Reader<'t> {
 /// Whether the place of a likely finding in a tool's output speaks against it.
 pub fn is_excused(text: &str, finding: &Finding) -> bool {
     finding.confidence < Confidence::Certain
-        && (sample::is_sample(text, finding) || code::is_minified(text, &finding.span))
+        && (sample::is_sample(text, finding)
+            || code::is_minified(text, &finding.span)
+            || code::is_operand(text, &finding.span))
 }

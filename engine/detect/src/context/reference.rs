@@ -73,6 +73,7 @@ fn is_place(value: &str) -> bool {
         }) && Class::within(value).is(Class::ACCOUNT | Class::TRADE)
     });
     value.contains("://")
+        || value.split('%').next().is_some_and(|address| address.parse::<std::net::Ipv6Addr>().is_ok())
         || is_user_at_host
         || is_package
         || has_extension
@@ -141,5 +142,13 @@ fn is_expression(value: &str) -> bool {
     ];
     let is_concatenation = value.starts_with(['+', ',', '.', ')'])
         && (value.ends_with(['+', ',', '.', '(']) || value.contains(['"', '\'']));
-    is_member || has_fields || is_concatenation || has_operators.iter().any(|operator| value.contains(operator))
+    let is_option = value
+        .strip_prefix("--")
+        .and_then(|flag| flag.split_once('='))
+        .is_some_and(|(name, _)| is_name(name) && !name.contains(char::is_uppercase));
+    is_option
+        || is_member
+        || has_fields
+        || is_concatenation
+        || has_operators.iter().any(|operator| value.contains(operator))
 }

@@ -22,6 +22,7 @@ pub fn is_sample(text: &str, finding: &Finding) -> bool {
     };
     let is_example = |comment: &str| is_weak || comment.contains("@example") || comment.matches("```").count() % 2 == 1;
     spells_its_label(value)
+        || repeats_its_name(value, &finding.name)
         || is_shown_picture(before)
         || documentation(text, before).is_some_and(is_example)
         || is_in_doctest(text, before)
@@ -49,6 +50,11 @@ fn spells_its_label(value: &str) -> bool {
     let is_filler = || words::split(&plain.to_ascii_lowercase()).all(placeholder::is_made_of_filler);
     (is_name && ["password", "passphrase"].iter().any(|label| stem.contains(label)) && digits(stem) < 2)
         || (holds(&["password", "secret"]) && !plain.contains(char::is_numeric) && is_filler())
+}
+
+/// `ResetPassword = "auth#ResetPasswordResponse"`: a member of an enumeration.
+fn repeats_its_name(value: &str, name: &str) -> bool {
+    name.contains('_') && digits(value) == 0 && value.to_ascii_uppercase().contains(&name.replace('_', ""))
 }
 
 fn digits(text: &str) -> usize {

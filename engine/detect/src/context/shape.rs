@@ -237,7 +237,7 @@ fn is_compound_name(value: &str) -> bool {
     (value.contains(['=', ':', '+']) && value.split(['=', ':', '+']).all(is_lower_case))
         || is_snake_case(value.trim_end_matches([',', ';']))
         || is_mostly_technical(value)
-        || is_type_name(value)
+        || is_type_name(value.trim_end_matches('*'))
 }
 
 /// Short parts of unequal length in one case, each with one number at most: `bn_mul4x_mont`, `tls-cert-2024`.

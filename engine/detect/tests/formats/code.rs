@@ -43,6 +43,14 @@ fn scraps_of_styles_markup_and_bundles_are_left_alone() {
         "\tcall\t__aesni_set_encrypt_key\n\tmovl\t12(%esp),%edx\n\tmovups\txmm0,[edx]\n",
         r#""Key or Key2 changed\r\n\r\nCount = 1\r\nKlen = 3 \r\nMlen = 0\r\nTlen = 1""#,
         "const numberSignKeywords = ['#column', '#dsohandle'];",
+        "    pInfo->nKey = *(i64*)&iKey;",
+        "    iKey2 = v->aMem[iReg].u.i;",
+        "    p->iCookie = rbuGetU32(&pBuf[24]);",
+        "    assert( pToken->pDeferred==0 || pToken->pSegcsr==0 );",
+        "* Pass `--cxxopt=-std=c++17` on the command line",
+        "throw new Error(\"File is password-protected: ECMA-376 Extensible\")",
+        r#"ResetPassword = "identitytoolkit#ResetPasswordResponse","#,
+        r#"("ssh://user@[fe80::1%25Eth0]:42/p", "fe80::1%Eth0"),"#,
         "o.password=n}return this.settings",
         r"'old_key':'\ud83d\udddd',",
         r#""User Defined": "W\u0142asny","#,
@@ -96,6 +104,6 @@ fn no_token_starts_after_a_run_of_zeros_in_base64() {
 #[test]
 fn a_mistaken_scrap_of_code_is_not_multiplied() {
     let found = |value: &str| scan(&format!("DB_PASSWORD={value}\n{}", format!("mov {value}\n").repeat(20))).len();
-    assert!(found("xmm0,[edx]+4") <= 1);
+    assert_eq!(found("index,offset,8"), 1);
     assert_eq!(found("Harbor@2024"), 21);
 }
