@@ -86,8 +86,10 @@ impl EnvFile {
     pub fn remove(&mut self, name: &str) {
         for Assignment { span, .. } in self.assignments().iter().rev().filter(|assignment| assignment.name == name) {
             let text = &mut self.file.text;
-            let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
-            let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at + 1);
+            let start = text[..span.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+            let rest = text[span.end..].trim_start_matches(|character| !matches!(character, '\n' | '\r'));
+            let rest = rest.strip_prefix('\r').unwrap_or(rest);
+            let end = text.len() - rest.strip_prefix('\n').unwrap_or(rest).len();
             text.replace_range(start..end, "");
         }
     }

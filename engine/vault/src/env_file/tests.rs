@@ -80,3 +80,12 @@ fn bash_and_keyfence_read_back_any_value_that_was_written() {
     let output = std::process::Command::new("bash").env_clear().args(["--norc", "-c", &script]).output().unwrap();
     assert_eq!(String::from_utf8(output.stdout).unwrap().split_terminator('\0').collect::<Vec<_>>(), values);
 }
+
+#[test]
+fn removing_a_line_leaves_its_neighbours_whatever_ends_them() {
+    for end in ["\n", "\r\n", "\r"] {
+        let mut env = file(&["A=1", "B=2 # two", "B=3", "C=4"].join(end));
+        env.remove("B");
+        assert_eq!(env.file.text, ["A=1", "C=4"].join(end));
+    }
+}
