@@ -25,6 +25,10 @@ impl Reader<'_> {
         if self.text.as_bytes()[name.end..].get(1..5) == Some(b") =>") {
             return;
         }
+        // Nor is one branch of a condition the value of the other.
+        if name.before().ends_with("?\"") && self.text[name.end..].starts_with("\":\"") {
+            return;
+        }
         let tie = tie(self.text, name.end);
         // In a message, a label and then a space is the start of a sentence, which has a reader of its own.
         let is_prose =

@@ -80,3 +80,10 @@ fn a_web_token_that_was_signed_with_a_manuals_key_is_a_sample() {
     assert_eq!(values(&signed_with("secret"), Output), [""; 0]);
     assert_eq!(values(&signed_with(&fake("base62")), Output).len(), 1);
 }
+
+#[test]
+fn the_storage_emulators_key_is_public_in_a_connection_string_too() {
+    let connection = |head: &str| format!("AccountName=dev;AccountKey={head}{}==;", &fake("base62").repeat(4)[..74]);
+    assert_eq!(values(&connection("Eby8vdM02xNO"), Output), [""; 0]);
+    assert_eq!(values(&connection("Qby7vdM93xKO"), Output).len(), 1);
+}

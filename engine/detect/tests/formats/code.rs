@@ -51,6 +51,7 @@ fn scraps_of_styles_markup_and_bundles_are_left_alone() {
         "throw new Error(\"File is password-protected: ECMA-376 Extensible\")",
         r#"ResetPassword = "identitytoolkit#ResetPasswordResponse","#,
         r#"("ssh://user@[fe80::1%25Eth0]:42/p", "fe80::1%Eth0"),"#,
+        r#"t="password"===e.kind?"password":"signup";"#,
         "o.password=n}return this.settings",
         r"'old_key':'\ud83d\udddd',",
         r#""User Defined": "W\u0142asny","#,
