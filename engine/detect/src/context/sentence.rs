@@ -57,7 +57,14 @@ fn may_hold_value(stretch: &str) -> bool {
                     1 | 2 => has(u8::is_ascii_uppercase) || word.len() >= 20,
                     _ => true,
                 }
+                && !is_field_or_address(word)
         })
+}
+
+/// A log's lines are full of these, and each has a reader of its own: `request_id=…`, `https://…`.
+fn is_field_or_address(word: &[u8]) -> bool {
+    let name = word.iter().take_while(|byte| byte.is_ascii_lowercase() || b"_.".contains(byte)).count();
+    name >= 3 && (word[name..].starts_with(b"=") || word[name..].starts_with(b"://"))
 }
 
 /// Whether a line is one word, or that after a lead such as "New value:" or "2)".

@@ -51,7 +51,8 @@ impl<'t> Value<'t> {
         let quote = *bytes.get(at + escapes).filter(|byte| matches!(byte, b'"' | b'\'' | b'`'))?;
         let start = at + escapes + if bytes[at..].starts_with(&[quote; 3]) { 3 } else { 1 };
         let close = closing_quote(bytes, start, quote, escapes)?;
-        let mut value = Self::new(text, start..close.saturating_sub(escapes).max(start), Form::Quoted);
+        let closing_escapes = bytes[start..close].iter().rev().take(escapes).take_while(|&&byte| byte == b'\\').count();
+        let mut value = Self::new(text, start..close - closing_escapes, Form::Quoted);
         value.next = close + 1;
         if quote == b'\'' && value.text.contains('\'') {
             let plain = ["'\\''", "'\"'\"'", "\\'", "''"]

@@ -42,3 +42,8 @@ fn spliced_and_garbled_text_gives_ordered_findings_on_character_boundaries() {
         assert!(std::panic::catch_unwind(check).is_ok(), "{text:?}");
     }
 }
+
+#[test]
+fn a_value_that_opens_with_an_escaped_quote_and_closes_with_a_plain_one_ends_on_a_character() {
+    assert!(crate::values("password:\\\"| é\"(,", detect::Source::Output).iter().all(|value| value.ends_with('é')));
+}

@@ -9,6 +9,8 @@ use std::path::Path;
 use detect::Secret;
 use detect::marker::splice;
 
+use parse::is_blank;
+
 use crate::{Result, TextFile};
 
 /// One `NAME=value` of an env file.
@@ -51,7 +53,10 @@ impl EnvFile {
         match present {
             Some(Assignment { span, .. }) => {
                 let gap = if text[span.end..].starts_with('#') { " " } else { "" };
-                text.replace_range(span, &[written.expose(), gap].concat());
+                // Only quotes tell a value from the command that follows it on its line.
+                let is_followed = text[span.end..].trim_start_matches(is_blank).starts_with(';');
+                let quote = if is_followed && written == *value { "'" } else { "" };
+                text.replace_range(span, &[quote, written.expose(), quote, gap].concat());
             }
             None => {
                 let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };

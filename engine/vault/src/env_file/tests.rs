@@ -89,3 +89,10 @@ fn removing_a_line_leaves_its_neighbours_whatever_ends_them() {
         assert_eq!(env.file.text, ["A=1", "C=4"].join(end));
     }
 }
+
+#[test]
+fn a_value_before_another_command_keeps_its_quotes() {
+    let mut env = file("A='1'; export A");
+    env.set("A", &Secret::new("2"));
+    assert_eq!(env.file.text, "A='2'; export A");
+}
