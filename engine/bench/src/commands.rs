@@ -1,6 +1,7 @@
 //! The command line, on an ordinary project and on very large inputs.
 
 use serde_json::json;
+use testkit::client::Client;
 use testkit::{World, fake, require_program};
 
 use crate::meter::{Job, heading, race, row};
@@ -13,8 +14,9 @@ const COMMANDS: &[&str] = &[
     "log",
     "report",
     "env show .env",
-    "env set .env PORT=3000",
     "secret list",
+    "secret show acme/live",
+    "run --secret KEY=acme/live -- /usr/bin/true",
     "redact",
     "redact --prompt",
     "scan .",
@@ -27,6 +29,7 @@ const COMMANDS: &[&str] = &[
     "maintain",
     "global-settings",
     "completions bash",
+    "env set .env PORT=3000",
 ];
 
 fn job(world: &World, command: &str, input: &str) -> Job {
@@ -36,10 +39,25 @@ fn job(world: &World, command: &str, input: &str) -> Job {
 pub fn each() {
     let (worlds, code) = ([project(10), project(10_000)], sized(&source_code(), 1000));
     heading("Commands", &["Command", "ms, 10 secrets", "ms, 10,000 secrets"]);
-    for command in COMMANDS {
+    let server = Client::new(project(10), None);
+    worlds.iter().for_each(|world| add_brokered_record(world, &server.sink()));
+    worlds.iter().for_each(|world| _ = world.start_session());
+    let request = format!("request --secret acme/live {}", server.sink());
+    for command in COMMANDS.iter().copied().chain([request.as_str()]) {
         let jobs = worlds.each_ref().map(|world| job(world, command, &code));
-        row(&format!("`{command}`"), &race(5, jobs.each_ref()).map(|cost| cost.wall_ms));
+        row(
+            &format!("`{}`", command.replace(&server.sink(), "URL")),
+            &race(5, jobs.each_ref()).map(|cost| cost.wall_ms),
+        );
     }
+}
+
+/// Only a person at a terminal can add one, so `script` stands in for them.
+fn add_brokered_record(world: &World, url: &str) {
+    let host = url.split('/').nth(2).expect("a URL has a host");
+    let terms = format!("--field token --op run --op request --command /usr/bin/true --target {host}");
+    let add = format!("'{}' secret add acme/live {terms}", world.engine.display());
+    world.sh(&format!("(sleep 3; echo {}) | script -qec \"{add}\" /dev/null", fake("base62")));
 }
 
 fn report(title: &str, job: &Job) {
