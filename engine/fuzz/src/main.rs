@@ -15,7 +15,7 @@ use detect::marker::{Named, mask};
 use detect::restore::{Elsewhere, Original};
 use detect::{Detector, Secret, Source};
 use policy::{Action, Config, Dialect, Sighting, Variable, World};
-use vault::{EnvFile, Places, Store, TextFile};
+use vault::{Assignment, EnvFile, Places, Store, TextFile};
 
 static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("KEYFENCE_FUZZ_TARGET").as_deref() {
     Ok("env-file") => env_file,
@@ -30,11 +30,16 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("KEYFE
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));
 
-/// Whatever a file holds, a variable that is set can be read back, and the others stay.
+/// Unless a file leaves a quote open, which a later one could close, a variable that is set reads back and
+/// the others stay.
 fn env_file(bytes: &[u8]) {
     let mut env = EnvFile { file: TextFile::decode(Path::new(".env"), bytes) };
     let before = env.assignments();
-    let Some(last) = before.last() else { return };
+    let is_open = |line: &Assignment| {
+        env.file.text[line.span.clone()].starts_with(['\'', '"', '`'])
+            && env.file.text[line.span.clone()] == *line.value.expose()
+    };
+    let Some(last) = before.last().filter(|_| !before.iter().any(is_open)) else { return };
     env.set(&last.name, &Secret::new("new"));
     let after = env.assignments();
     assert_eq!(after.last().map(|line| line.value.expose()), Some("new"));
