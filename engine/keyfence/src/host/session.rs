@@ -43,7 +43,7 @@ pub fn start(fence: &mut Fence, event: &Event, reply: &mut Reply) {
 
 fn briefing(fence: &Fence, secrets: &[Entry]) -> String {
     if !fence.config.capture.inject {
-        return MARKERS.into();
+        return format!("{MARKERS} The user has turned off the use of secrets by name, so `$NAME` is not set.");
     }
     let mut own: Vec<_> = secrets.iter().filter(|entry| entry.standing == Standing::Own).collect();
     own.retain(|entry| entry.holder.as_ref().is_none_or(|holder| !holder.transient));

@@ -50,7 +50,7 @@ fn an_mcp_tool_gets_a_markers_value_after_one_yes() {
     terminal.submit("go");
     terminal.wait_for("1. Yes");
     assert!(!terminal.screen().contains(&shop.password));
-    terminal.press("Enter");
+    terminal.confirm("text: \"set");
     terminal.wait_for("All done.");
     let run = terminal.close();
     assert_eq!(run.mcp, ["set", "again"].map(|verb| json!({"text": format!("{verb} {}", shop.password)})));

@@ -100,13 +100,18 @@ impl Layers {
             (slot, value) => *slot = value,
         }
         let loosens = *slot != old && !tightens(key, &old, slot);
-        let config: Config = serde_json::from_value(tree).map_err(|error| error.to_string())?;
+        let config: Config = serde_json::from_value(tree).map_err(|error| in_plain_words(&error))?;
         config.check_ranges()?;
         if loosens && authority == Authority::TightenOnly {
             return Err("a project can only tighten, until you run `keyfence trust` there".into());
         }
         Ok(config)
     }
+}
+
+fn in_plain_words(error: &serde_json::Error) -> String {
+    let words = [("f64", "a number"), ("usize", "a whole number"), ("u64", "a whole number"), ("variant", "value")];
+    words.iter().fold(error.to_string(), |text, (rusts, plain)| text.replace(rusts, plain))
 }
 
 fn tightens(key: &str, old: &Value, new: &Value) -> bool {

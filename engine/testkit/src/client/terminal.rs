@@ -1,6 +1,7 @@
 //! The interactive client in a tmux server of its own, for what print mode lacks: pastes, `!` mode and dialogs.
 
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use super::run::holds;
 use super::{Client, Run};
@@ -55,7 +56,31 @@ impl<'a> Terminal<'a> {
 
     pub fn submit(&self, text: &str) {
         self.type_text(text);
+        let is_in_the_box =
+            |screen: &str| screen.lines().rfind(|line| line.contains('❯')).is_some_and(|line| line.contains(text));
+        self.press_enter_while(text, is_in_the_box);
+    }
+
+    /// Takes the first choice of the dialog that shows `text`.
+    pub fn confirm(&self, text: &str) {
+        let is_open = |screen: &str| screen.contains("1. Yes") && screen.contains(text);
+        self.wait(text, is_open);
+        self.press_enter_while(text, is_open);
+    }
+
+    /// The client ignores a key that comes too soon after a dialog has opened or after other keys.
+    fn press_enter_while(&self, what: &str, is_waiting: impl Fn(&str) -> bool) {
+        let mut pressed = Instant::now();
         self.press("Enter");
+        let is_over = poll(|| {
+            let is_over = !is_waiting(&self.screen());
+            if !is_over && pressed.elapsed() > Duration::from_secs(3) {
+                self.press("Enter");
+                pressed = Instant::now();
+            }
+            is_over.then_some(())
+        });
+        assert!(is_over.is_some(), "{what:?} was never taken:\n{}", self.screen());
     }
 
     #[track_caller]

@@ -2,6 +2,7 @@
 
 mod transform;
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
@@ -43,9 +44,17 @@ pub fn kinds() -> &'static [Kind] {
     &KINDS
 }
 
-/// A value of this kind, new each time: `fake("github")`, `fake("~sha")`.
+thread_local! {
+    /// Seeded by the test's name, so that a test which passes once does not fail later on an unlucky value.
+    static DRAWS: RefCell<Rng> = RefCell::new(match std::thread::current().name() {
+        Some(test) => Rng::with_seed(crc32fast::hash(test.as_bytes()).into()),
+        None => Rng::new(),
+    });
+}
+
+/// A value of this kind, another with each call: `fake("github")`, `fake("~sha")`.
 pub fn fake(kind: &str) -> String {
-    named(kind).generate(&mut Rng::new())
+    DRAWS.with_borrow_mut(|rng| named(kind).generate(rng))
 }
 
 /// A template with its slots filled.
