@@ -151,6 +151,11 @@ impl Fence {
         problems.filter(|problem| self.session().is_first(problem)).collect()
     }
 
+    /// The file that a tool or a prompt means by `path`.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        self.cwd.join(self.places.expand(Path::new(path)))
+    }
+
     /// `path` as a person would write it: from the project, or from the home folder.
     pub fn short(&self, path: &Path) -> String {
         let from_home = |_| path.strip_prefix(&self.places.home).map_or(path.into(), |rest| Path::new("~").join(rest));

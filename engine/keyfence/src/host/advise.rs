@@ -1,6 +1,6 @@
 //! Hands each event to the advisory checks. They can only add to a reply, and if they fail the user is told.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use policy::{Change, FileWrite, Judgement, Verdict};
@@ -87,7 +87,7 @@ fn block(fence: &Fence, what: &str, verdict: Verdict, reply: &mut Reply) {
 }
 
 fn read_path(fence: &Fence, input: &Value) -> PathBuf {
-    fence.cwd.join(fence.places.expand(Path::new(input["file_path"].as_str().unwrap_or_default())))
+    fence.resolve(input["file_path"].as_str().unwrap_or_default())
 }
 
 fn after_tool(fence: &Fence, advisory: &mut Advisory, event: &Event, response: &mut Value) {

@@ -31,7 +31,7 @@ pub fn learn_keys(fence: &mut Fence, input: &Value, pieces: &[Piece], from: Prov
     names.sort_unstable();
     names.dedup();
     for name in names {
-        let path = fence.cwd.join(fence.places.expand(name.as_ref()));
+        let path = fence.resolve(name);
         if let Some(mut file) = TextFile::read(&path).ok().filter(|file| file.text.contains("PRIVATE KEY")) {
             fence.mask_text(&mut file.text, from);
         }

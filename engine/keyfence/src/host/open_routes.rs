@@ -2,7 +2,7 @@
 //!
 //! What can be refused on them is refused, and the user is told once about the rest.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use policy::{Action, Invocation, Verdict};
 use vault::{TextFile, Watch};
@@ -61,7 +61,7 @@ pub fn refuse_mentions(fence: &Fence, prompt: &str) -> Option<String> {
     });
     let names = mentions.filter_map(|mention| mention.split('#').next());
     let paths = names.flat_map(|name| [name, name.trim_end_matches(|end: char| end.is_ascii_punctuation())]);
-    let mut files = paths.take(200).map(|path| resolve(fence, path)).filter(|path| path.is_file());
+    let mut files = paths.take(200).map(|path| fence.resolve(path)).filter(|path| path.is_file());
     files.find_map(|path| refuse_mention(fence, &path, false))
 }
 
@@ -70,14 +70,10 @@ pub fn judge_skill_command(fence: &Fence, commands: &[Invocation]) -> Verdict {
     let mut verdict = Verdict::Pass;
     if !client::has_module() || is_kept_off(fence) {
         for operand in commands.iter().flat_map(|command| &command.args) {
-            verdict.tighten(unless_clean(fence, &resolve(fence, operand), "Have the agent run the command itself."));
+            verdict.tighten(unless_clean(fence, &fence.resolve(operand), "Have the agent run the command itself."));
         }
     }
     verdict
-}
-
-fn resolve(fence: &Fence, path: &str) -> PathBuf {
-    fence.cwd.join(fence.places.expand(Path::new(path)))
 }
 
 fn unless_clean(fence: &Fence, path: &Path, instead: &str) -> Verdict {

@@ -34,7 +34,7 @@ impl<'i> Edits<'i> {
         let (_, path, old, new) = *EDITORS.iter().find(|(name, ..)| *name == tool)?;
         let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
         let change = |edit: &'i Value| (old.and_then(|old| edit[old].as_str()), edit[new].as_str().unwrap_or_default());
-        let path = fence.cwd.join(fence.places.expand(Path::new(input[path].as_str()?)));
+        let path = fence.resolve(input[path].as_str()?);
         Some(Self { path, changes: edits.iter().map(change).collect(), keys: (old, new) })
     }
 
